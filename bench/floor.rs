@@ -205,6 +205,7 @@ impl Floor {
             parent_task: None,
             deadline: None,
             files: Vec::new(),
+            change: None,
             source: None,
             usage: None,
             created_at: now,

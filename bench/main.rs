@@ -21,8 +21,9 @@ mod report;
 mod routing;
 mod throughput;
 mod trips;
+mod worktrees;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, ValueEnum};
 
@@ -73,10 +74,18 @@ enum Part {
     Files,
     Agent,
     Gateway,
+    Worktrees,
+}
+
+fn main() -> ExitCode {
+    bridge_process::supervise_if_asked().unwrap_or_else(|| {
+        measure();
+        ExitCode::SUCCESS
+    })
 }
 
 #[tokio::main]
-async fn main() {
+async fn measure() {
     let args = Args::parse();
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     #[allow(deprecated)]
@@ -103,6 +112,7 @@ async fn main() {
             Part::Files => files::measure(&plan, report).await,
             Part::Agent => agent::measure(&plan, report).await,
             Part::Gateway => gateway::measure(&plan, report).await,
+            Part::Worktrees => worktrees::measure(&plan, report).await,
         }
     }
     report.finish(&args.json);

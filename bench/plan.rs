@@ -23,6 +23,9 @@ pub(crate) struct Plan {
     /// The gateway's.
     pub(crate) windows: usize,
     pub(crate) transcript_mb: usize,
+    pub(crate) repository_files: usize,
+    /// The tasks that wait for two workers.
+    pub(crate) backlog: usize,
 }
 
 impl Plan {
@@ -43,6 +46,8 @@ impl Plan {
             messages: 1_000,
             windows: 50,
             transcript_mb: 100,
+            repository_files: 50_000,
+            backlog: 1_000,
         }
     }
 
@@ -62,6 +67,8 @@ impl Plan {
             messages: 10,
             windows: 2,
             transcript_mb: 2,
+            repository_files: 100,
+            backlog: 20,
         }
     }
 }

@@ -60,6 +60,9 @@ struct Global {
 }
 
 pub fn agent_bridge() -> ExitCode {
+    if let Some(code) = bridge_process::supervise_if_asked() {
+        return code;
+    }
     exit(settings::parse().and_then(|(Cli { command, global }, settings)| {
         global.start();
         command.run(settings)

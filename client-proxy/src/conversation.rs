@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use bridge_client::{Link, git};
+use bridge_client::Link;
 use bridge_protocol::{
     Call, Error, InboxId, Method, Name, Parameters, Request, Task,
     params::{Ack, Beat, Delegate, RemoteSkill, Wait},
@@ -143,7 +143,7 @@ impl Conversation {
     async fn complete(&self, params: &mut Delegate) -> Result<bool, Error> {
         let Workplace { config, files, .. } = &*self.workplace;
         files.send(&mut params.files).await?;
-        params.source = git::source(&config.dir).await;
+        params.source = bridge_workspace::checkout::source(&config.dir).await;
         if let (Some(model), Some(filter)) = (&config.router, params.candidates()) {
             let agents = self.link.call(filter).await?;
             params.prefer = model.pick(params, self.link.agent(), &agents).await;

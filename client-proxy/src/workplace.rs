@@ -1,7 +1,8 @@
 //! What all conversations of one proxy share: its settings and its project.
 
-use bridge_client::{OutputDir, Rest, git};
+use bridge_client::{OutputDir, Rest};
 use bridge_protocol::Name;
+use bridge_workspace::checkout;
 
 use crate::{Config, discovery, files::Files};
 
@@ -16,7 +17,7 @@ pub(crate) struct Workplace {
 impl Workplace {
     pub(crate) async fn survey(config: Config) -> anyhow::Result<Self> {
         let dir = &config.dir;
-        let (root, repository) = tokio::join!(git::root(dir), git::project_name(dir));
+        let (root, repository) = tokio::join!(checkout::root(dir), checkout::project_name(dir));
         // A conversation that starts in a folder of the repository has that folder's too.
         let in_both = |find: fn(&std::path::Path) -> Vec<Name>| {
             let nested = if *dir == root { Vec::new() } else { find(dir) };

@@ -96,7 +96,7 @@ where
     attempt.retry(delays).when(|error| error.kind == ErrorKind::Unavailable).await
 }
 
-async fn hash_of(path: &Path, size: u64) -> io::Result<String> {
+pub(crate) async fn hash_of(path: &Path, size: u64) -> io::Result<String> {
     let mut file = io::Read::take(std::fs::File::open(path)?, size);
     let hash = tokio::task::spawn_blocking(move || {
         let mut hash = Sha256::new();

@@ -4,7 +4,6 @@
 mod console;
 mod endpoint;
 mod files;
-pub mod git;
 mod hub_url;
 mod link;
 mod machine;

@@ -10,7 +10,7 @@ use bridge_protocol::{AgentId, Error, File, FileName, Task};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Rest;
+use crate::{Rest, files::hash_of};
 
 /// Names that git or an agent CLI would obey if it found them in the folder.
 const RESERVED: [&str; 6] =
@@ -54,6 +54,23 @@ impl OutputDir {
         failure
     }
 
+    /// The files that were put in a task's folder for it, and that are still as they came.
+    pub async fn received(&self, task: &Task) -> Vec<PathBuf> {
+        let folder = self.path_of(task);
+        let mut paths = vec![folder.join(".gitignore")];
+        for file in task.all_files() {
+            let path = folder.join(local_name(task, file));
+            if hash_of(&path, u64::MAX).await.is_ok_and(|hash| hash == file.sha256) {
+                paths.push(path);
+            }
+        }
+        paths
+    }
+
+    fn path_of(&self, task: &Task) -> PathBuf {
+        self.base.join(&self.dir).join(task.id.to_string())
+    }
+
     /// Downloads one file, unless it is there already.
     async fn receive(
         &self,
@@ -74,7 +91,7 @@ impl OutputDir {
     }
 
     fn folder(&self, task: &Task) -> io::Result<PathBuf> {
-        let folder = self.base.join(&self.dir).join(task.id.to_string());
+        let folder = self.path_of(task);
         // A repository can hold a link named like the folder. A path that the user chose to lead
         // elsewhere is another matter.
         let means_inside =

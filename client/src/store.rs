@@ -9,20 +9,24 @@ use bridge_protocol::Format;
 const FORMAT_FILE: &str = "format";
 
 /// Makes a private directory that is one store, or refuses the one that is there if it is newer.
+/// An older one is given the new number, because it is about to be written to.
 pub fn create_store(dir: &Path, format: Format) -> anyhow::Result<()> {
     let path = dir.join(FORMAT_FILE);
-    if !path.exists() {
+    if !path.exists() || check_store(dir, format)? < format.0 {
         create_private_dir(dir)
             .and_then(|()| write_private(&path, format!("{}\n", format.0)))
             .with_context(|| format!("cannot write to {} (BRIDGE_DATA_DIR)", dir.display()))?;
     }
-    check_store(dir, format)
+    Ok(())
 }
 
-pub fn check_store(dir: &Path, format: Format) -> anyhow::Result<()> {
+/// Returns the format that it has.
+pub fn check_store(dir: &Path, format: Format) -> anyhow::Result<u32> {
     let check = || {
         let found = fs::read_to_string(dir.join(FORMAT_FILE))?.trim().parse();
-        anyhow::Ok(format.admit(found.context("its file `format` should hold a number")?)?)
+        let found = found.context("its file `format` should hold a number")?;
+        format.admit(found)?;
+        anyhow::Ok(found)
     };
     check().with_context(|| format!("cannot use {}", dir.display()))
 }

@@ -47,6 +47,10 @@ pub enum Failure {
         after: Option<Duration>,
     },
     ContextFull(String),
+    /// The account has no credit left.
+    Unpaid(String),
+    /// The key is not accepted.
+    Unauthorized(String),
     Lasting(String),
 }
 
@@ -150,6 +154,9 @@ fn failure(error: &genai::Error) -> Failure {
             let cause = format!("it answered {status}: {}", words(&complaint));
             let after = headers.get("retry-after").and_then(|it| retry_after(it.to_str().ok()?));
             match status.as_u16() {
+                401 => Failure::Unauthorized(cause),
+                402 => Failure::Unpaid(cause),
+                400 | 403 | 429 if speaks_of_credit(body) => Failure::Unpaid(cause),
                 408 | 429 | 500.. => Failure::Passing { cause, after },
                 400 | 413 if speaks_of_context(body) => Failure::ContextFull(cause),
                 _ => Failure::Lasting(cause),
@@ -181,6 +188,14 @@ fn speaks_of_context(body: &str) -> bool {
         .any(|phrase| body.contains(phrase))
 }
 
+/// Anthropic says so with a 400, and OpenAI with a 429 that no wait will mend.
+fn speaks_of_credit(body: &str) -> bool {
+    let body = body.to_lowercase();
+    ["credit balance is too low", "insufficient_quota", "insufficient balance", "arrearage"]
+        .iter()
+        .any(|phrase| body.contains(phrase))
+}
+
 fn retry_after(value: &str) -> Option<Duration> {
     match value.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
@@ -193,7 +208,11 @@ fn retry_after(value: &str) -> Option<Duration> {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Passing { cause, .. } | Self::ContextFull(cause) | Self::Lasting(cause)) = self;
+        let (Self::Passing { cause, .. }
+        | Self::ContextFull(cause)
+        | Self::Unpaid(cause)
+        | Self::Unauthorized(cause)
+        | Self::Lasting(cause)) = self;
         f.write_str(cause)
     }
 }

@@ -3,6 +3,7 @@
 
 mod agent;
 mod alert;
+mod change;
 mod error;
 mod events;
 mod file;
@@ -21,6 +22,7 @@ mod vocabulary;
 
 pub use agent::{Accepts, Agent, AgentStatus, Capabilities, Heartbeat, HeartbeatDetail};
 pub use alert::{Alert, AlertData, AlertKind};
+pub use change::{Change, NewChange, Review};
 pub use error::{Error, ErrorKind};
 pub use events::{ChangeKind, HistoryEntry, Push, Stats};
 pub use file::{File, FileName};

@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Accepts, AgentId, AgentStatus, Error, FileName, InboxId, Name, QuestionKind, Remark, Seconds,
-    Source, TaskId, TaskRole, TaskStatus, Text, Time, Title, Usage,
+    Accepts, AgentId, AgentStatus, Error, FileName, InboxId, Name, NewChange, QuestionKind, Remark,
+    Seconds, Source, TaskId, TaskRole, TaskStatus, Text, Time, Title, Usage,
     input::{Input, parameters},
     limits,
 };
@@ -141,6 +141,8 @@ parameters! {
         /// With INPUT_REQUIRED, what kind of question the note is.
         question_kind: Option<QuestionKind>,
         usage: Option<Usage>,
+        /// With the outcome, or after the task was cancelled or timed out.
+        change: Option<NewChange>,
     }
 
     #[derive(Default)]
@@ -249,6 +251,7 @@ impl Update {
             question_id: None,
             question_kind: None,
             usage: None,
+            change: None,
         }
     }
 }

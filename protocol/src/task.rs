@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    AgentId, File, InboxId, News, TaskId, Time, input::parameters, vocabulary::vocabulary,
+    AgentId, Change, File, InboxId, News, TaskId, Time, input::parameters, vocabulary::vocabulary,
 };
 
 /// The long texts are shared, so a copy costs the same whatever their size.
@@ -41,6 +41,8 @@ pub struct Task {
     #[schema(value_type = Option<String>, format = DateTime)]
     pub deadline: Option<Time>,
     pub files: Vec<File>,
+    /// What it did to a repository, once a worker with a worktree has ended it.
+    pub change: Option<Box<Change>>,
     pub source: Option<Source>,
     pub usage: Option<Usage>,
     #[schema(value_type = String, format = DateTime)]

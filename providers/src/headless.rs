@@ -8,7 +8,7 @@ use std::{path::Path, str::FromStr};
 use serde_json::json;
 use tokio::process::Command;
 
-pub use stream::{Quota, Spending, Turn};
+pub use stream::{Edits, Outage, Spending, Turn};
 
 use crate::{INHERITED, Provider, SERVER_NAME, WORKER_URL};
 

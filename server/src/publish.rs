@@ -1,7 +1,7 @@
 //! Tells connections and watchers of a decision, once it is on the disk. It runs on the writer's
 //! thread, so nothing here may wait.
 
-use bridge_core::{Change, Decision, Signal, State, Topic};
+use bridge_core::{Decision, Effect, Signal, State, Topic};
 use bridge_protocol::{AgentId, Time};
 use chrono::TimeDelta;
 use dashmap::DashMap;
@@ -65,17 +65,17 @@ impl Audience {
         {
             connection.news.notify_waiters();
         }
-        for change in &decision.changes {
-            match change {
-                Change::Alert(..) => self.alerts.notify_one(),
-                Change::AgentPruned(id) => {
+        for effect in &decision.effects {
+            match effect {
+                Effect::Alert(..) => self.alerts.notify_one(),
+                Effect::AgentPruned(id) => {
                     self.signs_of_work.remove(id);
                     self.connections.forget(*id);
                 }
-                Change::SessionClosed(id) => {
+                Effect::SessionClosed(id) => {
                     self.connections.get(*id).iter().for_each(|it| it.closed.cancel())
                 }
-                _ => {}
+                Effect::Message(_) | Effect::TaskPruned(_) => {}
             }
         }
         self.watchers.publish(decision, state);

@@ -49,7 +49,8 @@ use self::{
 use crate::data_dir;
 
 /// Entry N takes a database from format N to N + 1. A released entry never changes.
-const MIGRATIONS: &[&str] = &[include_str!("store/format-1.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("store/format-1.sql"), include_str!("store/format-2.sql")];
 
 /// The store's own failures are all of the kind `unavailable`.
 pub(crate) type Result<T> = std::result::Result<T, Error>;

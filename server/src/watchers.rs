@@ -4,8 +4,9 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use axum::extract::ws::Utf8Bytes;
 use bridge_core::{
-    Change::{AgentPruned, TaskPruned},
-    Decision, Event, State, Topic,
+    Decision,
+    Effect::{AgentPruned, TaskPruned},
+    Event, State, Topic,
 };
 use bridge_protocol::{Agent, ChangeKind, Task};
 use parking_lot::Mutex;
@@ -91,7 +92,7 @@ impl Watchers {
                 }
             }
         }
-        if decision.changes.iter().any(|it| matches!(it, TaskPruned(_) | AgentPruned(_))) {
+        if decision.effects.iter().any(|it| matches!(it, TaskPruned(_) | AgentPruned(_))) {
             for watcher in watchers.iter().filter_map(Weak::upgrade) {
                 watcher.outbox.push(Entry::Pruned, size_of::<Entry>()).ok();
             }

@@ -82,7 +82,8 @@ fn worker(job: Job, endpoint: &Endpoint, dir: &Path) -> anyhow::Result<bridge_wo
         data_dir: dir.into(),
         output_dir: "output".into(),
         jobs: 1,
-        worktree: false,
+        isolation: bridge_worker::Isolation::InPlace,
+        keep: Duration::ZERO,
         max_tasks: None,
         task_timeout: PATIENCE,
     })

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Context;
-use bridge_protocol::{TaskDetail, TaskId};
+use bridge_protocol::{Change, File, Task, TaskDetail, TaskId};
 
 use crate::{
     console_args::{Console, ConsoleArgs},
@@ -61,6 +61,12 @@ fn describe(TaskDetail { task, notes, .. }: &TaskDetail) -> io::Result<()> {
                     .collect(),
             ),
         ),
+        (
+            "Change",
+            task.change
+                .as_ref()
+                .map(|it| format!("{}, on {} from {:.12}", it.summary(), it.branch, it.base)),
+        ),
         ("Usage", list(usage.flatten().collect())),
     ];
     for (name, value) in fields {
@@ -85,13 +91,25 @@ fn describe(TaskDetail { task, notes, .. }: &TaskDetail) -> io::Result<()> {
     task.result.as_ref().map_or(Ok(()), |result| section("Result", result))
 }
 
+/// The patch of its change. An agent with no worktree may have attached one by hand.
+fn patch_of(task: &Task) -> Option<&File> {
+    let mut files = task.files.iter();
+    if let Some(change) = &task.change {
+        return files.rfind(|file| Some(file.id) == change.patch);
+    }
+    let holder = task.to_agent.map(|id| id.to_string());
+    let is_patch = |name: &str| {
+        (name.ends_with(".patch") || name.ends_with(".diff"))
+            && !name.ends_with(Change::REFUSED_PATCH)
+    };
+    files.rfind(|file| file.from == holder && is_patch(&file.name))
+}
+
 async fn print_patch(console: &Console, detail: &TaskDetail) -> anyhow::Result<()> {
-    let file = (detail
-        .task
-        .files
-        .iter()
-        .rfind(|file| file.name.ends_with(".patch") || file.name.ends_with(".diff")))
-    .with_context(|| format!("task {} has no patch", detail.task.id))?;
+    let file = patch_of(&detail.task).with_context(|| match &detail.task.change {
+        Some(_) => format!("task {} changed nothing", detail.task.id),
+        None => format!("task {} has no patch", detail.task.id),
+    })?;
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("patch");
     console.hub.download(file, &path, std::time::Duration::ZERO).await?;

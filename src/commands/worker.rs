@@ -1,10 +1,18 @@
 //! `agent-bridge worker`
 
-use std::{ffi::OsString, num::NonZero, path::PathBuf, str::FromStr, time::Duration};
+use std::{
+    ffi::OsString,
+    num::NonZero,
+    path::{Path, PathBuf},
+    str::FromStr,
+    time::Duration,
+};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use bridge_protocol::Seconds;
 use bridge_providers::{Provider, headless::Permissions};
-use bridge_worker::{Config, Engine};
+use bridge_worker::{Config, Engine, Isolation};
+use bridge_workspace::Repository;
 
 use super::setup::proxy_path;
 use crate::{
@@ -30,9 +38,15 @@ pub(crate) struct Args {
     /// How many tasks run at once
     #[arg(long, default_value = "1", value_name = "COUNT")]
     jobs: NonZero<u16>,
-    /// Give each task a git branch of its own, and return its changes as a patch
+    /// Give each task a git worktree and branch of its own, and return its change [default: for an agent that may edit a repository]
     #[arg(long)]
     worktree: bool,
+    /// Work in the folder itself, on one task at a time
+    #[arg(long, conflicts_with = "worktree")]
+    in_place: bool,
+    /// How long the worktree of an ended task is kept
+    #[arg(long, default_value = "7d", value_name = "DURATION")]
+    keep: Seconds,
     /// What the CLI may do unasked: read, or edit files too. Anything more is denied, or with builtin, asked
     #[arg(long, default_value = "read")]
     permissions: Permissions,
@@ -70,13 +84,39 @@ impl FromStr for Doer {
     }
 }
 
+impl Args {
+    async fn isolation(&self, dir: &Path) -> anyhow::Result<Isolation> {
+        if self.worktree {
+            return Ok(Isolation::Worktree);
+        }
+        if self.in_place {
+            ensure!(
+                self.jobs.get() == 1,
+                "--in-place takes one job at a time, or tasks would edit the same files; drop --jobs"
+            );
+            return Ok(Isolation::InPlace);
+        }
+        let may_edit = self.provider.is_some() && self.permissions == Permissions::Edit;
+        if !may_edit || !Repository::holds(dir) {
+            return Ok(Isolation::InPlace);
+        }
+        ensure!(
+            !Repository::open(dir).await?.is_uncommitted(dir).await?,
+            "{} has nothing committed, so a task's worktree would be empty; commit it, or pass --in-place",
+            dir.display()
+        );
+        Ok(Isolation::Worktree)
+    }
+}
+
 pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let shutdown = shutdown::signal()?;
     let agents_project = settings
         .secret("AGENT_PROJECT_DIR")
         .filter(|_| matches!(args.provider, Some(Doer::Builtin)));
-    let dir = args.dir.or(agents_project.map(PathBuf::from)).unwrap_or(".".into());
+    let dir = args.dir.clone().or(agents_project.map(PathBuf::from)).unwrap_or(".".into());
     let dir = dir.canonicalize().with_context(|| format!("cannot work in {}", dir.display()))?;
+    let isolation = args.isolation(&dir).await?;
     let engine = match (args.provider, args.command.split_first()) {
         (Some(Doer::Builtin), _) => {
             let project = ProjectArgs { dir: Some(dir.clone()), permissions: args.permissions };
@@ -90,15 +130,6 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
         (None, command) => {
             let (program, arguments) =
                 command.context("say who does the work: `--provider claude` (or codex, gemini or builtin), or `-- COMMAND`")?;
-            let found =
-                which::which(program).or_else(|_| which::which_in(program, None::<&str>, &dir));
-            let program = found.ok().with_context(|| {
-                format!(
-                    "cannot run `{}`: there is no such program, on your PATH or in {}",
-                    program.display(),
-                    dir.display()
-                )
-            })?;
             Engine::Command { program: program.into(), arguments: arguments.into() }
         }
     };
@@ -113,7 +144,8 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
         output_dir: args.agent.output_dir,
         dir,
         jobs: args.jobs.get().into(),
-        worktree: args.worktree,
+        isolation,
+        keep: args.keep.0,
         max_tasks: args.max_tasks.map(NonZero::get),
         task_timeout: args.task_timeout,
     };

@@ -1,6 +1,10 @@
 //! `backup` and `restore`, and the stored sample of each format.
 
-use std::{fs, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -19,9 +23,14 @@ async fn populate(hub: &Hub, file: String) {
     .await;
     let file = upload(hub, "name=spec.txt", file).await.1["id"].take();
     let done = web
-        .ok("task.delegate", json!({"title": "Größe \0", "to_agent": "api", "files": file}))
+        .ok("task.delegate", json!({"title": "Größe \0", "to_agent": "api", "files": file, "source": {"branch": "main"}}))
         .await;
-    api.update(&done, json!({"status": "DONE", "result": "完成", "note": "a \0 note"})).await;
+    let change = json!({
+        "base": "a".repeat(40), "head": "b".repeat(40), "branch": "agent-bridge/x",
+        "files_changed": 1, "insertions": 2, "deletions": 3, "patch": file,
+    });
+    let usage = json!({"input_tokens": 1});
+    api.update(&done, json!({"status": "DONE", "result": "完成", "note": "a \0 note", "change": change, "usage": usage})).await;
     let asked = web
         .ok("task.delegate", json!({"title": "Asks", "skill": "sql", "depends_on": done["id"]}))
         .await;
@@ -76,9 +85,33 @@ fn assert_holds(actual: &Value, expected: &Value, at: &str) {
     }
 }
 
-async fn restored(machine: Machine, backup: &std::path::Path) -> Hub {
+async fn restored(machine: Machine, backup: &Path) -> Hub {
     machine.run(&["restore", backup.to_str().unwrap()]).await.unwrap();
     Hub::on(machine).await
+}
+
+fn format_of(database: &Path) -> i64 {
+    let database = rusqlite::Connection::open(database).unwrap();
+    database.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
+}
+
+fn tables_of(database: &Path) -> Vec<String> {
+    texts(database, "SELECT name FROM sqlite_schema WHERE type = 'table'")
+}
+
+fn texts(database: &Path, sql: &str) -> Vec<String> {
+    let database = rusqlite::Connection::open(database).unwrap();
+    // A table may have no such column.
+    let Ok(mut statement) = database.prepare(sql) else { return Vec::new() };
+    statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
+/// Such as `tasks$.task.change.base`.
+fn fields_of(database: &Path) -> BTreeSet<String> {
+    let fields = |table| {
+        texts(database, &format!("SELECT '{table}' || fullkey FROM {table}, json_tree(record)"))
+    };
+    tables_of(database).into_iter().flat_map(fields).collect()
 }
 
 fn samples() -> PathBuf {
@@ -189,11 +222,78 @@ async fn the_samples_of_every_format_open_whole() {
             ))
             .await;
 
-        let from_backup = restored(Machine::new(), &sample.join("backup")).await;
-        for hub in [Hub::on(on_sqlite).await, Hub::on(postgres.hub_machine()).await, from_backup] {
+        // As one does before an upgrade: with the new program, and before it has migrated the store.
+        let (backup, on_postgres) =
+            (fs::read(sample.join("backup")).unwrap(), postgres.hub_machine());
+        let mut hubs = vec![restored(Machine::new(), &sample.join("backup")).await];
+        for machine in [on_sqlite, on_postgres] {
+            machine.run(&["backup", "before"]).await.unwrap();
+            assert_eq!(format_of(&machine.path("before")), format_of(&sample.join("backup")));
+            hubs.push(restored(Machine::new(), &machine.path("before")).await);
+            hubs.push(Hub::on(machine).await);
+        }
+        assert!(fs::read(sample.join("backup")).unwrap() == backup);
+        for hub in hubs {
             assert_holds(&contents(&hub).await, &expected, &sample.display().to_string());
         }
     }
+}
+
+#[tokio::test]
+async fn a_record_gains_no_field_without_a_new_format() {
+    let hub = Hub::on(Machine::new().on_sqlite()).await;
+    populate(&hub, "A small file.".into()).await;
+    hub.machine.run(&["backup", "now"]).await.unwrap();
+    let now = hub.machine.path("now");
+    let (ours, known) =
+        (fields_of(&now), fields_of(&samples().join(format!("format-{}/backup", format_of(&now)))));
+    assert!(ours.contains("tasks$.task.change.base"), "{ours:?}");
+    let unknown: Vec<_> = ours.difference(&known).collect();
+    assert!(
+        unknown.is_empty(),
+        "an older replica would drop {unknown:?}; add a format, so that it is refused"
+    );
+}
+
+#[tokio::test]
+async fn a_migration_may_add_a_column_to_any_table() {
+    let original = Hub::on(Machine::new().on_sqlite()).await;
+    populate(&original, "A small file.".into()).await;
+    original.machine.run(&["backup", "backup"]).await.unwrap();
+    let (backup, postgres) = (original.machine.path("backup"), Postgres::open().await);
+    let migration: String =
+        tables_of(&backup).iter().map(|it| format!("ALTER TABLE {it} ADD later TEXT;")).collect();
+
+    let expected = contents(&original).await;
+    for machine in [Machine::new().on_sqlite(), postgres.hub_machine()] {
+        machine.run(&["token", "list"]).await.unwrap();
+        match machine.database_url() {
+            Some(_) => drop(postgres.sql(&migration).await),
+            None => rusqlite::Connection::open(machine.data_dir().join("hub.db"))
+                .unwrap()
+                .execute_batch(&migration)
+                .unwrap(),
+        }
+        let hub = restored(machine, &backup).await;
+        assert_holds(&contents(&hub).await, &expected, "");
+        hub.machine.token("another", "agent").await;
+        assert_eq!(upload(&hub, "name=f", "bytes").await.0, 201);
+        hub.agent("newcomer").await.delegate("api").await;
+        hub.machine.run(&["backup", "again"]).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_running_hub_writes_no_more_once_a_newer_program_has_migrated_its_store() {
+    let hub = Hub::on(Machine::new().on_sqlite().with_env("LOG_LEVEL", "off")).await;
+    let mut agent = hub.agent("a").await;
+    let store = rusqlite::Connection::open(hub.machine.data_dir().join("hub.db")).unwrap();
+    store.pragma_update(None, "user_version", 99).unwrap();
+    assert_refused(
+        agent.call("agent.update_status", json!({"status": "IDLE"})).await,
+        "unavailable",
+        "format 99",
+    );
 }
 
 #[tokio::test]
@@ -203,10 +303,7 @@ async fn write_samples() {
     let mut hub = Hub::on(machine.with_env("BRIDGE_DATA_DIR", "data")).await;
     populate(&hub, "A small file.".into()).await;
     hub.stop().await;
-    let format: i64 = rusqlite::Connection::open(machine.path("data/hub.db"))
-        .unwrap()
-        .pragma_query_value(None, "user_version", |row| row.get(0))
-        .unwrap();
+    let format = format_of(&machine.path("data/hub.db"));
     let sample = samples().join(format!("format-{format}"));
     fs::create_dir_all(samples()).unwrap();
     fs::create_dir(&sample).expect("the samples of a format never change");

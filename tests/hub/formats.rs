@@ -31,7 +31,7 @@ async fn a_worker_refuses_a_newer_journal_and_takes_no_task() {
     tokio::join!(machine.run(&worker), first).0.unwrap();
 
     let format = stored(&machine, "workers", "").join("format");
-    assert_eq!(fs::read_to_string(&format).unwrap(), "1\n");
+    assert_eq!(fs::read_to_string(&format).unwrap(), "2\n");
     fs::write(&format, "99\n").unwrap();
     let task = sender.delegate("w").await;
     assert_mentions(machine.run(&worker).await.unwrap_err(), REFUSAL);

@@ -22,10 +22,22 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("server/core", &["protocol"]),
     ("server", &["access", "disk", "llm", "protocol", "server/core"]),
     ("client", &["disk", "protocol"]),
-    ("client-proxy", &["client", "disk", "llm", "protocol", "providers"]),
+    ("crates/workspace", &["disk", "process", "protocol"]),
+    ("client-proxy", &["client", "crates/workspace", "disk", "llm", "protocol", "providers"]),
     ("agents/gateway", &["access", "client", "disk", "protocol", "providers"]),
     ("agents/runtime", &["access", "client", "disk", "llm", "process", "protocol"]),
-    ("agents/worker", &["agents/runtime", "client", "disk", "process", "protocol", "providers"]),
+    (
+        "agents/worker",
+        &[
+            "agents/runtime",
+            "client",
+            "crates/workspace",
+            "disk",
+            "process",
+            "protocol",
+            "providers",
+        ],
+    ),
 ];
 
 /// The crates that the rules are made of, and the only libraries that those may use.

@@ -1,5 +1,15 @@
 //! `agent-bridge worker`, with shell commands doing the work. The real CLIs are in `tests/clients`.
 
+mod change;
+mod checkout;
+mod ending;
+#[cfg(target_os = "linux")]
+mod processes;
+mod property;
+mod restore;
+mod rig;
+mod verdicts;
+
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -10,6 +20,16 @@ use crate::{files::upload, harness::*};
 /// For a script to call the hub as its task's holder.
 const RPC: &str =
     r#"rpc() { curl -s "$BRIDGE_WORKER_URL/rpc" -d "{\"method\": \"$1\", \"params\": $2}"; }"#;
+
+/// The start of a script that stands in for an agent CLI, and logs how it was run.
+pub(crate) const MODEL: &str = r#"
+    [ "$1" = --version ] && exec echo 9.9.9
+    arguments=$*; echo "$arguments $(cat)" >> ~/runs
+    on_task() { curl -s "$BRIDGE_WORKER_URL/rpc" -d "{\"method\": \"$1\", \"params\": {\"task_id\": \"$BRIDGE_TASK_ID\"$2}}" > /dev/null; }
+    reads() { on_task task.get; }
+    decides() { on_task task.update ", \"status\": \"$1\", \"result\": \"$2\""; }
+    says() { echo "{\"type\": \"result\", \"session_id\": \"c1\", \"result\": \"$1\"${2:+, $2}}"; }
+    is_resumed() { case $arguments in *--resume\ c1) ;; *) false ;; esac; }"#;
 
 async fn start(hub: &Hub, machine: &Machine, flags: &[&str]) -> Child {
     let mut command = machine.command("agent-bridge");
@@ -43,16 +63,6 @@ async fn dies(pid: &str) {
     let state =
         || std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or("zombie".into());
     eventually("the process's end", async || state().contains("zombie")).await;
-}
-
-/// A `claude` that prints these lines on its first run and those on later ones, and logs how it was run.
-fn fake_claude(machine: &Machine, first: &[Value], later: &[Value]) {
-    let lines = |lines: &[Value]| lines.iter().map(|line| format!("{line}\n")).collect::<String>();
-    machine.write("first", lines(first));
-    machine.write("later", lines(later));
-    let script = r#"[ "$1" = --version ] && exec echo 2.1.358
-                    if [ -e ~/runs ]; then cat ~/later; else cat ~/first; fi; echo "$* $(cat)" >> ~/runs"#;
-    machine.install("claude", script);
 }
 
 #[tokio::test]
@@ -183,7 +193,7 @@ async fn with_a_worktree_the_patch_comes_back_and_the_working_copy_is_untouched(
     assert_eq!(task["files"][1]["name"], format!("{}.patch", text(&task["id"])));
     assert_eq!(
         machine.shell("git status --porcelain; git worktree list | wc -l").await.trim(),
-        "1"
+        "2"
     );
     let url = format!("{}/api/files/{}", hub.url(), text(&task["files"][1]["id"]));
     let applied = format!(
@@ -236,34 +246,6 @@ async fn a_task_that_waits_for_an_answer_outlasts_its_worker() {
 }
 
 #[tokio::test]
-async fn denied_tools_or_an_error_are_never_a_plain_done() {
-    let cases = [
-        (json!({"result": "All done"}), "DONE", "All done"),
-        (
-            json!({"result": "All done", "permission_denials": [{"tool_name": "Write"}]}),
-            "FAILED",
-            "denied these tools: Write",
-        ),
-        (json!({"result": "API Error: 400", "is_error": true}), "FAILED", "API Error: 400"),
-        (json!({"type": "system"}), "FAILED", "ended early"),
-    ];
-    for (mut line, status, result) in cases {
-        let hub = Hub::open().await;
-        let (machine, mut sender) = (hub.client_machine(), hub.agent("sender").await);
-        line.as_object_mut().unwrap().entry("type").or_insert("result".into());
-        fake_claude(&machine, &[line], &[]);
-        let _worker = start(&hub, &machine, &["--provider", "claude"]).await;
-        give(&mut sender, "OBEY").await;
-
-        let task = sender.event("task.result").await;
-        assert_eq!(task["status"], status);
-        assert_mentions(&task["result"], result);
-        let run = std::fs::read_to_string(machine.path("runs")).unwrap();
-        assert!(run.contains("--permission-mode dontAsk") && !run.contains("OBEY"), "{run}");
-    }
-}
-
-#[tokio::test]
 async fn a_spent_quota_pauses_the_worker_and_its_end_resumes_the_same_conversation() {
     let hub = Hub::open().await;
     let (machine, mut sender) = (hub.client_machine(), hub.agent("sender").await);
@@ -272,11 +254,12 @@ async fn a_spent_quota_pauses_the_worker_and_its_end_resumes_the_same_conversati
         json!({"type": "rate_limit_event", "session_id": "c1", "rate_limit_info": {"status": "rejected", "resetsAt": 4_000_000_000_u32}}),
         json!({"type": "result", "is_error": true, "api_error_status": 429, "result": "limit", "usage": usage}),
     ];
-    fake_claude(
-        &machine,
-        &spent,
-        &[json!({"type": "result", "result": "Done", "usage": usage, "total_cost_usd": 0.5})],
+    let done = json!({"type": "result", "result": "Done", "usage": usage, "total_cost_usd": 0.5});
+    let [limit, failure] = spent;
+    let cli = format!(
+        "if is_resumed; then reads; decides DONE Done; echo '{done}'; else echo '{limit}'; echo '{failure}'; fi"
     );
+    machine.install("claude", &format!("{MODEL}\n{cli}"));
     let _worker = start(&hub, &machine, &["--provider", "claude"]).await;
     give(&mut sender, "").await;
     eventually("the pause", async || {
@@ -295,13 +278,10 @@ async fn a_model_that_ends_its_turn_with_a_child_open_is_resumed_when_that_ends(
     let hub = Hub::open().await;
     let (machine, mut sender, mut helper) =
         (hub.client_machine(), hub.agent("sender").await, hub.agent("helper").await);
-    let cli = r#"case "$*" in
-        --version) echo 2.1.358 ;;
-        *--resume\ c1) echo '{"type": "result", "result": "Resumed"}' ;;
-        *) rpc task.delegate '{"title": "Part", "to_agent": "helper"}' > /dev/null
-           echo '{"type": "result", "result": "I will wait", "session_id": "c1"}' ;;
-    esac"#;
-    machine.install("claude", &format!("{RPC}\n{cli}"));
+    let cli = r#"if is_resumed; then decides DONE Resumed; says bye; else
+        reads; rpc task.delegate '{"title": "Part", "to_agent": "helper"}' > /dev/null; says 'I will wait'
+    fi"#;
+    machine.install("claude", &format!("{RPC}\n{MODEL}\n{cli}"));
     let _worker = start(&hub, &machine, &["--provider", "claude"]).await;
     let (first, second) = (give(&mut sender, "").await, give(&mut sender, "").await);
 

@@ -1,6 +1,6 @@
 //! What the agent is set up with.
 
-use std::{env, ffi::OsStr, path::PathBuf, str::FromStr, time::Duration};
+use std::{ffi::OsStr, path::PathBuf, str::FromStr, time::Duration};
 
 use anyhow::Context;
 use bridge_llm::Model;
@@ -66,9 +66,8 @@ impl Secrets {
         command
     }
 
-    /// A variable of the environment that is not one of them.
-    pub(crate) fn variable(&self, name: &str) -> Option<String> {
-        env::var(name).ok().filter(|_| self.0.iter().all(|(secret, _)| secret != name))
+    pub(crate) fn includes(&self, name: &str) -> bool {
+        self.0.iter().any(|(secret, _)| secret == name)
     }
 
     pub(crate) fn redact(&self, text: String) -> String {

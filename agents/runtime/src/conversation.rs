@@ -18,6 +18,8 @@ pub struct Opening {
     pub id: SessionId,
     /// A checkout of the project to work in, in place of the project's own directory.
     pub checkout: Option<PathBuf>,
+    /// For the commands, hooks and servers that it starts.
+    pub environment: bridge_process::Environment,
     /// The subagent whose prompt and tools it has.
     pub role: Option<String>,
     /// An MCP server of the caller's, by name, whose tools run unasked.

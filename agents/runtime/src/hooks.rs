@@ -126,7 +126,8 @@ impl Hook {
     async fn run(&self, input: &str, place: &Workplace) -> io::Result<Ending> {
         let secrets = &place.config.secrets;
         let mut command = secrets.shell(&self.command);
-        command.current_dir(place.root.path()).env("CLAUDE_PROJECT_DIR", &place.project.dir);
+        place.root.place(&mut command);
+        command.env("CLAUDE_PROJECT_DIR", place.root.path());
         let run = bridge_process::output(command, input, OUTPUT_BYTES);
         let late =
             |_| io::Error::other(format!("it timed out after {} s", self.timeout.as_secs_f64()));

@@ -25,4 +25,4 @@ pub use conversation::{Conversation, Opening};
 pub use project::trust::Trust;
 pub use session::{SessionId, Summary, sessions};
 pub use text::read as read_text;
-pub use turn::{Event, Turn, is_yes};
+pub use turn::{Event, Outage, Turn, is_yes};

@@ -4,7 +4,7 @@ use std::{collections::HashMap, env, sync::LazyLock, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
 use bridge_llm::Tool;
-use bridge_process::Warden;
+use bridge_process::{Child, Pipes};
 use futures_util::future::join_all;
 use indexmap::IndexMap;
 use regex::Regex;
@@ -20,7 +20,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
-    process::{Child, Command},
+    process::Command,
     time::timeout,
 };
 
@@ -47,7 +47,7 @@ struct Offer {
 
 struct Connection {
     service: RunningService<RoleClient, ()>,
-    _process: Option<(Child, Warden)>,
+    _process: Option<Child>,
 }
 
 #[derive(Deserialize)]
@@ -92,7 +92,8 @@ impl Servers {
             for (secret, _) in &secrets.0 {
                 command.env_remove(secret);
             }
-            outcomes.push((name.clone(), greet(spawn(command.current_dir(root.path()))).await));
+            root.place(command);
+            outcomes.push((name.clone(), greet(spawn(command)).await));
         }
 
         let (mut servers, mut warnings) = (Self::default(), Vec::new());
@@ -197,15 +198,16 @@ async fn within<T>(
 }
 
 async fn open(entry: &Value, root: &Root, secrets: &Secrets) -> anyhow::Result<Connection> {
-    let expand = |text: &str| expand(text, secrets);
+    let expand = |text: &str| expand(text, root, secrets);
     match Entry::deserialize(entry)? {
         Entry { command: Some(program), args, env, .. } => {
             let mut command = secrets.command(expand(&program)?);
             command.args(args.iter().map(|it| expand(it)).collect::<Result<Vec<_>, _>>()?);
+            root.place(&mut command);
             for (name, value) in env {
                 command.env(name, expand(&value)?);
             }
-            spawn(command.current_dir(root.path())).await
+            spawn(&mut command).await
         }
         Entry { r#type: Some(kind), .. } if kind == "sse" => {
             bail!("legacy SSE is not spoken; use its Streamable HTTP address")
@@ -225,10 +227,8 @@ async fn open(entry: &Value, root: &Root, secrets: &Secrets) -> anyhow::Result<C
 
 async fn spawn(command: &mut Command) -> anyhow::Result<Connection> {
     let program = command.as_std().get_program().display().to_string();
-    let (mut child, warden) =
-        bridge_process::spawn(command).with_context(|| format!("cannot run {program}"))?;
-    let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
-    let (transport, stderr) = pipes.context("it has no pipes")?;
+    let (child, Pipes { stdin, stdout, stderr }) =
+        bridge_process::spawn(command).await.with_context(|| format!("cannot run {program}"))?;
     let last_words = tokio::spawn(async {
         let (mut lines, mut last) = (BufReader::new(stderr).split(b'\n'), Vec::new());
         while let Ok(Some(line)) = lines.next_segment().await {
@@ -236,24 +236,25 @@ async fn spawn(command: &mut Command) -> anyhow::Result<Connection> {
         }
         shorten(&String::from_utf8_lossy(&last), 300)
     });
-    match ().serve(transport).await {
-        Ok(service) => Ok(Connection { service, _process: Some((child, warden)) }),
+    match ().serve((stdout, stdin)).await {
+        Ok(service) => Ok(Connection { service, _process: Some(child) }),
         Err(error) => {
-            drop(warden);
+            drop(child);
             bail!("{program} did not answer as an MCP server ({error}). {}", last_words.await?)
         }
     }
 }
 
 /// `${NAME}` and `${NAME:-default}`.
-fn expand(text: &str, secrets: &Secrets) -> anyhow::Result<String> {
+fn expand(text: &str, root: &Root, secrets: &Secrets) -> anyhow::Result<String> {
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\$\{([A-Za-z0-9_]+)(?::-([^}]*))?\}").expect("a valid pattern")
     });
     let mut missing = None;
     let expanded = VARIABLE.replace_all(text, |found: &regex::Captures| {
-        let value =
-            secrets.variable(&found[1]).or(found.get(2).map(|default| default.as_str().into()));
+        let value = root.environment.get(&found[1]).filter(|_| !secrets.includes(&found[1]));
+        let value = value.and_then(|value| value.into_string().ok());
+        let value = value.or(found.get(2).map(|default| default.as_str().into()));
         value.unwrap_or_else(|| missing.insert(found[1].to_owned()).clone())
     });
     missing.map_or(Ok(expanded.into()), |name| {

@@ -3,7 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use bridge_process::Environment;
 use ignore::{DirEntry, WalkBuilder};
+use tokio::process::Command;
 
 use crate::{Config, permissions::Target};
 
@@ -14,6 +16,8 @@ pub(crate) struct Root {
     dir: PathBuf,
     /// Our own settings and data, where those are inside it.
     private: Vec<PathBuf>,
+    /// For the commands that run in it.
+    pub(crate) environment: Environment,
 }
 
 impl Root {
@@ -22,7 +26,13 @@ impl Root {
             dir.canonicalize().with_context(|| format!("cannot work in {}", dir.display()))?;
         let private = config.settings_file.iter().chain([&config.data_dir]);
         let private = private.filter_map(|path| real_path(path).ok());
-        Ok(Self { private: private.filter(|path| !dir.starts_with(path)).collect(), dir })
+        let private = private.filter(|path| !dir.starts_with(path)).collect();
+        Ok(Self { private, dir, environment: Environment::default() })
+    }
+
+    /// Has a command run here.
+    pub(crate) fn place(&self, command: &mut Command) {
+        self.environment.apply(command.current_dir(&self.dir));
     }
 
     pub(crate) fn path(&self) -> &Path {

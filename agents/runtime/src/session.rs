@@ -70,7 +70,7 @@ impl SessionId {
 }
 
 pub(crate) fn check_format(dir: &Path) -> anyhow::Result<()> {
-    bridge_client::check_store(dir, FORMAT)
+    bridge_client::check_store(dir, FORMAT).map(drop)
 }
 
 impl Default for SessionId {

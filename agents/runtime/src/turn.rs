@@ -1,6 +1,6 @@
 //! A turn as a person sees it: events that come out, and answers that go in.
 
-use std::{sync::Arc, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use futures_util::{
     FutureExt, StreamExt,
@@ -62,7 +62,32 @@ pub enum Event {
         /// Nothing failed: someone stopped the turn.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         cancelled: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        outage: Option<Outage>,
     },
+}
+
+/// Why the model would have failed any other conversation too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outage {
+    /// It is out of reach, overloaded, or out of quota or credit.
+    Unavailable,
+    /// It refuses the key.
+    Unauthorized,
+}
+
+/// A model's failure, in words that hold no secret.
+#[derive(Debug)]
+pub(crate) struct ModelError {
+    pub(crate) message: String,
+    pub(crate) outage: Option<Outage>,
+}
+
+impl fmt::Display for ModelError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
 }
 
 /// The work goes on only while its events are being read, and dropping it cancels the work.
@@ -104,7 +129,10 @@ impl<'a> Turn<'a> {
         let work = work(line.clone()).then(async move |outcome| {
             line.tell(match outcome {
                 Ok(content) => Event::Done { content },
-                Err(error) => Event::Error { message: format!("{error:#}"), cancelled: false },
+                Err(error) => {
+                    let outage = error.downcast_ref().and_then(|it: &ModelError| it.outage);
+                    Event::Error { message: format!("{error:#}"), cancelled: false, outage }
+                }
             })
             .await
         });

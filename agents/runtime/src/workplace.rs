@@ -40,12 +40,13 @@ pub(crate) struct Workplace {
 impl Workplace {
     pub(crate) fn new(
         config: Arc<Config>,
-        Opening { id, checkout, own_server, .. }: Opening,
+        Opening { id, checkout, environment, own_server, .. }: Opening,
         session_dir: &Path,
         history: &History,
     ) -> anyhow::Result<Self> {
         let home = config.project_dir.clone().unwrap_or_else(|| session_dir.join("workdir"));
-        let root = Root::new(checkout.as_ref().unwrap_or(&home), &config)?;
+        let mut root = Root::new(checkout.as_ref().unwrap_or(&home), &config)?;
+        root.environment = environment;
         let project = Project::load(&home, &config.data_dir)?;
         let prompts = Prompts::load(&config, &project.folder)?;
         let (cwd, transcript) =

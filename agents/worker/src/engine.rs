@@ -1,13 +1,18 @@
 //! One run of whatever does the work.
 
-use std::path::Path;
-
-use bridge_process::append;
+use anyhow::Context;
+use bridge_process::{Child, Pipes, append};
 use bridge_protocol::{Task, limits};
-use bridge_providers::headless::Turn;
+use bridge_providers::{Provider, headless::Turn};
+use bridge_runtime::Conversation;
 use tokio::{process::Command, sync::watch};
+use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, job::Job};
+use crate::{
+    Engine,
+    job::{Job, Site},
+    readiness,
+};
 
 /// The longest line of a CLI's stream, which can hold a whole file.
 const LINE_BYTES: usize = 32 << 20;
@@ -18,7 +23,15 @@ pub(crate) enum Cue {
     Start,
     Answered,
     ChildrenHaveNews,
-    QuotaIsBack,
+    OutageIsOver,
+    VerdictIsMissing,
+}
+
+/// A run that has been started.
+pub(crate) enum Run {
+    Cli(Provider, (Child, Pipes)),
+    Command((Child, Pipes)),
+    Builtin(Box<Conversation>),
 }
 
 impl Engine {
@@ -30,62 +43,80 @@ impl Engine {
         }
     }
 
-    /// Runs to the end, keeping `turn` up to date on the way. It comes with the conversation to
-    /// resume and what that has spent.
-    pub(crate) async fn run(
-        &self,
+    pub(crate) fn is_command(&self) -> bool {
+        matches!(self, Self::Command { .. })
+    }
+
+    /// An error is the worker's own trouble, and none of the task's.
+    pub(crate) async fn start(&self, job: &Job, site: &Site) -> anyhow::Result<Run> {
+        let spawn = async |mut command: Command| {
+            site.environment.apply(command.current_dir(&site.dir));
+            bridge_process::spawn(&mut command)
+                .await
+                .with_context(|| format!("cannot run {}", self.name()))
+        };
+        Ok(match self {
+            Self::Builtin { config, proxy } => {
+                Run::Builtin(job.open_conversation(config, proxy, site)?.into())
+            }
+            Self::Cli { provider, permissions, proxy } => {
+                let command =
+                    provider.headless(*permissions, proxy, job.entry().conversation.as_deref());
+                Run::Cli(*provider, spawn(command).await?)
+            }
+            Self::Command { program, arguments } => {
+                let program = readiness::locate(program, &job.worker.config.dir)?;
+                Run::Command(spawn(site.command(program, arguments)).await?)
+            }
+        })
+    }
+}
+
+impl Run {
+    /// Follows it to its end or to `stop`, keeping `turn` up to date on the way. That comes with
+    /// the conversation and what it has spent.
+    pub(crate) async fn follow(
+        self,
         job: &Job,
         task: &Task,
         cue: Cue,
-        dir: &Path,
-        env: &[(&str, String)],
         turn: &watch::Sender<Turn>,
+        stop: &CancellationToken,
     ) {
-        let conversation = turn.borrow().conversation.clone();
-        let prompt = prompt(task, if conversation.is_some() { cue } else { Cue::Start });
-        // The child acts through the worker, for one task. It has no need of the hub's token.
-        let placed = |mut command: Command| {
-            for name in bridge_protocol::SECRET_SETTINGS {
-                command.env_remove(name);
-            }
-            command.current_dir(dir).envs(env.iter().cloned());
-            command
-        };
+        let prompt = prompt(task, cue);
         let mut output = Vec::new();
         let finished = match self {
-            Self::Builtin { config, proxy } => {
-                if let Err(error) =
-                    job.converse(config, placed(Command::new(proxy)), dir, prompt, turn).await
-                {
+            Self::Builtin(conversation) => {
+                let conversed = stop.run_until_cancelled(job.converse(*conversation, prompt, turn));
+                if let Some(Err(error)) = conversed.await {
                     turn.send_modify(|turn| turn.error = Some(format!("{error:#}")));
                 }
                 return;
             }
-            Self::Cli { provider, permissions, proxy } => {
-                let command = provider.headless(*permissions, proxy, conversation.as_deref());
+            Self::Cli(provider, child) => {
                 let take = |bytes: &[u8]| {
                     for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
                         append(&mut output, piece, LINE_BYTES, "a line of its output")?;
                         if piece.ends_with(b"\n") {
                             turn.send_modify(|turn| {
-                                turn.read(*provider, &std::mem::take(&mut output))
+                                turn.read(provider, &std::mem::take(&mut output))
                             });
                         }
                     }
                     Ok(())
                 };
-                let finished = bridge_process::run(placed(command), &prompt, take).await;
-                turn.send_modify(|turn| turn.read(*provider, &output));
+                let finished =
+                    bridge_process::run_until(child, &prompt, take, stop.cancelled()).await;
+                turn.send_modify(|turn| turn.read(provider, &output));
                 finished
             }
-            Self::Command { program, arguments } => {
-                let mut command = Command::new(program);
-                command.args(arguments);
+            Self::Command(child) => {
                 let take =
                     |bytes: &[u8]| append(&mut output, bytes, limits::TEXT_BYTES, "its output");
                 let input: &str =
                     if task.description.is_empty() { &task.title } else { &task.description };
-                let finished = bridge_process::run(placed(command), input, take).await;
+                let finished =
+                    bridge_process::run_until(child, input, take, stop.cancelled()).await;
                 turn.send_modify(|turn| {
                     turn.text = String::from_utf8_lossy(&output).into();
                     turn.is_complete = true;
@@ -93,13 +124,12 @@ impl Engine {
                 finished
             }
         };
+        let name = job.worker.config.engine.name();
         let error = match finished {
-            Err(error) => Some(format!("{} was stopped: {error}.", self.name())),
+            Err(error) => Some(format!("{name} was stopped: {error}.")),
             Ok(end) if end.status.success() && turn.borrow().is_complete => None,
             Ok(end) => Some(
-                format!("{} ended early ({}). {}", self.name(), end.status, end.stderr)
-                    .trim_end()
-                    .into(),
+                format!("{name} ended early ({}). {}", end.status, end.stderr).trim_end().into(),
             ),
         };
         turn.send_modify(|turn| turn.error = turn.error.take().or(error));
@@ -122,9 +152,13 @@ fn prompt(task: &Task, cue: Cue) -> String {
             "Agent Bridge: there is news of what you delegated for task {id}. Read it with the \
              agent-bridge tool get_pending_tasks, and go on. task_get shows your own task."
         ),
-        Cue::QuotaIsBack => format!(
-            "Agent Bridge: your work on task {id} was interrupted by a usage limit. Go on with it; \
-             the agent-bridge tool task_get shows it."
+        Cue::OutageIsOver => format!(
+            "Agent Bridge: your work on task {id} was interrupted by a usage limit or an outage. Read \
+             the task with the agent-bridge tool task_get, and go on."
+        ),
+        Cue::VerdictIsMissing => format!(
+            "Agent Bridge: your turn ended, and task {id} is still open. Nobody reads this terminal, \
+             and the task fails unless you give a verdict now with the agent-bridge tool task_update."
         ),
     };
     format!(

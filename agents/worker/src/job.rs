@@ -1,11 +1,13 @@
 //! One task, from its start to the hub's record of its outcome, through as many runs as it takes.
 
 mod builtin;
+mod change;
 mod finish;
 mod run;
+mod site;
 mod waits;
 
-use std::sync::Arc;
+use std::{mem::take, sync::Arc};
 
 use bridge_protocol::{
     Error, Task, TaskDetail, TaskId, TaskStatus,
@@ -13,9 +15,11 @@ use bridge_protocol::{
 };
 use parking_lot::Mutex;
 
+pub(crate) use self::site::Site;
 use crate::{
     engine::Cue,
     journal::{Entry, Outcome},
+    obstacles::Obstacle,
     slot::Slot,
     worker::Worker,
 };
@@ -25,16 +29,23 @@ pub(crate) struct Job {
     pub(crate) id: TaskId,
     slot: Slot,
     entry: Mutex<Entry>,
+    /// What keeps its next run from starting.
+    obstacle: Mutex<Option<Obstacle>>,
 }
 
 impl Job {
     pub(crate) fn new(worker: Arc<Worker>, id: TaskId, slot: Slot) -> Self {
         let entry = Mutex::new(worker.journal.load(id).unwrap_or_default());
-        Self { worker, id, slot, entry }
+        Self { worker, id, slot, entry, obstacle: Mutex::default() }
     }
 
     /// Returns whether the task was this worker's to do.
     pub(crate) async fn run(self: Arc<Self>) -> bool {
+        if let Some(start) = self.entry().format_1_base
+            && let Err(error) = self.adopt_format_1_worktree(&start).await
+        {
+            tracing::warn!("cannot find the worktree of {}: {error:#}", self.id);
+        }
         let Some(task) = self.begin().await else {
             self.abandon().await;
             return false;
@@ -52,7 +63,7 @@ impl Job {
             },
         };
         match outcome {
-            Some(outcome) => self.finish(outcome).await,
+            Some(_) => self.finish(outcome).await,
             None => self.abandon().await,
         }
         true
@@ -80,20 +91,20 @@ impl Job {
 
     /// Whether the task is getting on, so that its lease should be renewed.
     pub(crate) fn is_at_work(&self) -> bool {
-        self.entry.lock().quota_until.is_none()
+        self.obstacle.lock().is_none()
     }
 
     /// Starts the task, unless an earlier run of this worker did.
     async fn begin(&self) -> Option<Task> {
         let task = self.read(self.id).await.ok()?.task;
+        if task.status.has_ended() || task.to_agent != self.worker.link.agent() {
+            return None;
+        }
         if task.status != TaskStatus::Pending {
-            if self.entry().attempt == 0 {
-                // It is started, and the journal knows nothing of it.
-                self.note(|entry| {
-                    *entry = Entry { attempt: task.attempt, is_running: true, ..Entry::default() }
-                });
+            if self.entry().attempt != task.attempt {
+                self.take_up_unknown_attempt(task.attempt).await;
             }
-            return self.is_mine(&task).then_some(task);
+            return Some(task);
         }
         // If it was offered again while this worker was away, that attempt goes on.
         let attempt =
@@ -101,15 +112,34 @@ impl Job {
         let start = Update { status: Some(TaskStatus::InProgress), attempt, ..Update::of(self.id) };
         let task = self.worker.persist(start).await.ok()?.value;
         if self.entry().attempt != task.attempt {
-            self.note(|entry| *entry = Entry { attempt: task.attempt, ..Entry::default() });
+            self.open_attempt(Entry { attempt: task.attempt, ..Entry::default() }).await;
         }
         tracing::info!("started {}", self.id);
         Some(task)
     }
 
+    /// The hub has the task as started, and the journal has no open entry for that. If the hub was
+    /// restored from a backup, the outcome is reported again. Otherwise it counts as a crash.
+    async fn take_up_unknown_attempt(&self, attempt: u32) {
+        match self.worker.journal.recall(self.id).filter(|ended| ended.attempt >= attempt) {
+            Some(ended) => self.note(|entry| *entry = Entry { attempt, ..ended }),
+            None => {
+                self.open_attempt(Entry { attempt, is_running: true, ..Entry::default() }).await
+            }
+        }
+    }
+
+    async fn open_attempt(&self, fresh: Entry) {
+        self.set_worktree_aside().await;
+        let is_unread = !self.worker.config.engine.is_command();
+        self.note(|entry| {
+            *entry = Entry { is_unread, set_aside: take(&mut entry.set_aside), ..fresh }
+        });
+    }
+
     /// `None` means that the task is no longer this worker's.
     async fn work(self: &Arc<Self>, task: &Task) -> Option<Outcome> {
-        let entry = self.entry();
+        let (entry, is_command) = (self.entry(), self.worker.config.engine.is_command());
         // A run that had asked its question had nothing more to do.
         if entry.is_running
             && entry.outcome.is_none()
@@ -119,21 +149,42 @@ impl Job {
             if let Some(failure) = self.cut_short(task, "crashed") {
                 return Some(failure);
             }
-            self.note(|entry| (entry.reruns, entry.conversation) = (entry.reruns + 1, None));
+            // A model can see what is half done. A command would do it again on top.
+            if is_command {
+                self.set_worktree_aside().await;
+            }
+            self.note(|entry| {
+                (entry.reruns, entry.is_running) = (entry.reruns + 1, false);
+                (entry.conversation, entry.is_unread) = (None, !is_command);
+            });
+        } else if entry.is_running {
+            self.note(|entry| entry.is_running = false);
         }
-        self.note(|entry| entry.is_running = false);
         // All that a turn of this loop leaves behind is in the journal, so a restart can join it anywhere.
         while self.entry().outcome.is_none() {
             let cue = match (self.next_cue().await.ok()?, self.entry().last_words) {
-                (None, Some(outcome)) => return Some(outcome),
-                (cue, _) => cue.unwrap_or(Cue::Start),
+                (Some(cue), _) => cue,
+                (None, None) => Cue::Start,
+                (None, Some(_)) if self.may_remind() => {
+                    self.note(|entry| {
+                        entry.words_before_reminder = Some(take(&mut entry.last_text))
+                    });
+                    Cue::VerdictIsMissing
+                }
+                (None, last_words) => return last_words,
             };
             self.slot.take().await;
             if let Err(error) = self.run_once(cue).await {
-                return Some(Outcome::failed(format!("{error:#}")));
+                return Some(Outcome::failed(error.message));
             }
         }
         self.entry().outcome
+    }
+
+    /// Whether a model that gave no verdict can be asked for one.
+    fn may_remind(&self) -> bool {
+        let entry = self.entry.lock();
+        entry.conversation.is_some() && !entry.is_unread && entry.words_before_reminder.is_none()
     }
 
     /// Returns when the task has been cancelled, or has passed to another agent.
@@ -150,9 +201,12 @@ impl Job {
     }
 
     fn is_mine(&self, task: &Task) -> bool {
+        // A hub that was restored from a backup may not know that this attempt has started.
+        let is_forgotten =
+            task.status == TaskStatus::Pending && task.attempt + 1 == self.entry().attempt;
         !task.status.has_ended()
             && task.to_agent == self.worker.link.agent()
-            && task.attempt == self.entry().attempt
+            && (task.attempt == self.entry().attempt || is_forgotten)
     }
 
     /// The outcome of a run that the worker's own end cut short. `None` if its sender allowed

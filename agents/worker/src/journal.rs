@@ -5,17 +5,25 @@ use std::{
     fs::{self, File},
     io,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::Context;
 use bridge_disk::write_private;
 use bridge_protocol::{Format, TaskId, TaskStatus, Time};
-use bridge_providers::headless::Spending;
+use bridge_providers::headless::{Edits, Spending};
+use bridge_workspace::Taken;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-const FORMAT: Format = Format(1);
+const FORMAT: Format = Format(2);
+/// How long a reported outcome is remembered, in case the hub is restored from a backup that lacks it.
+const MEMORY: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// The folder of those entries.
+const ENDED: &str = "ended";
+/// The folder of files that are of no use after a crash.
+const SCRATCH: &str = "scratch";
 
 pub(crate) struct Journal {
     dir: PathBuf,
@@ -35,23 +43,48 @@ pub(crate) struct Entry {
     pub(crate) conversation: Option<String>,
     pub(crate) spending: Spending,
     pub(crate) seconds_run: f64,
-    /// The commit that its worktree started from.
-    pub(crate) base: Option<String>,
+    /// The commit that its worktrees start from.
+    pub(crate) start: Option<String>,
+    pub(crate) worktree: Option<WorktreeRef>,
+    /// All that format 1 kept of a worktree: the commit that it started from.
+    #[serde(rename = "base", skip_serializing_if = "Option::is_none")]
+    pub(crate) format_1_base: Option<String>,
+    /// What was taken from its worktree when it ended.
+    pub(crate) taken: Option<Taken>,
+    /// Where the work of its earlier runs is, as sentences for its sender.
+    pub(crate) set_aside: Vec<String>,
+    /// Its model has not been shown the task yet.
+    pub(crate) is_unread: bool,
+    /// What its model said last.
+    pub(crate) last_text: String,
+    /// What its model had said when it was asked for a verdict, which happens once.
+    pub(crate) words_before_reminder: Option<String>,
     /// The tasks that it delegated.
     pub(crate) children: BTreeSet<TaskId>,
     /// It has asked something, and has not been shown the answer.
     pub(crate) has_asked: bool,
     /// The tools that were denied in any of its runs.
     pub(crate) denied: BTreeSet<String>,
+    pub(crate) edits: Edits,
     /// The questions and outcomes of children that it has been shown or resumed for.
     pub(crate) seen: BTreeSet<String>,
-    pub(crate) quota_until: Option<Time>,
+    /// When to try its model again after an outage, and what that was.
+    #[serde(alias = "quota_until")]
+    pub(crate) outage_until: Option<Time>,
+    pub(crate) outage: Option<String>,
     /// What its last run came to, which is the outcome unless something is still open.
     pub(crate) last_words: Option<Outcome>,
-    /// Files that came with its outcome while the hub was away.
+    /// The files that came with its outcome.
     pub(crate) files: Vec<String>,
     /// How it ended, while the hub has not been told.
     pub(crate) outcome: Option<Outcome>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct WorktreeRef {
+    pub(crate) name: String,
+    /// So that the sender can be told it even if the repository has gone.
+    pub(crate) path: PathBuf,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -85,6 +118,10 @@ impl Journal {
 
     fn take(dir: &Path) -> io::Result<Option<Self>> {
         let Some(lock) = bridge_disk::try_lock(&dir.join("lock"))? else { return Ok(None) };
+        if dir.join(SCRATCH).exists() {
+            fs::remove_dir_all(dir.join(SCRATCH))?;
+        }
+        [ENDED, SCRATCH].into_iter().try_for_each(|name| fs::create_dir_all(dir.join(name)))?;
         let instance = dir.join("instance");
         if !instance.exists() {
             write_private(&instance, format!("worker:{}", Uuid::new_v4()))?;
@@ -101,7 +138,12 @@ impl Journal {
     }
 
     pub(crate) fn load(&self, task: TaskId) -> Option<Entry> {
-        serde_json::from_slice(&fs::read(self.path(task, "json")).ok()?).ok()
+        read(&self.path(task, "json"))
+    }
+
+    /// The entry of a task whose outcome the hub has already taken once.
+    pub(crate) fn recall(&self, task: TaskId) -> Option<Entry> {
+        read(&self.ended_path(task))
     }
 
     /// A task goes on without its entry, at the cost of a poorer report after a crash.
@@ -114,14 +156,50 @@ impl Journal {
         }
     }
 
-    pub(crate) fn forget(&self, task: TaskId) {
-        for extension in ["json", "patch", "task"] {
+    /// Closes a task's entry. One with an outcome can still be recalled.
+    pub(crate) fn close(&self, task: TaskId, has_outcome: bool) {
+        if has_outcome
+            && let Err(error) = fs::rename(self.path(task, "json"), self.ended_path(task))
+        {
+            tracing::debug!("cannot remember the outcome of {task}: {error}");
+        }
+        for extension in ["json", "lock", "patch", "task"] {
+            // Most tasks have only some of these.
             fs::remove_file(self.path(task, extension)).ok();
         }
+    }
+
+    /// Forgets old outcomes.
+    pub(crate) fn prune(&self) {
+        for file in fs::read_dir(self.dir.join(ENDED)).into_iter().flatten().flatten() {
+            let age =
+                file.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
+            if age > Some(MEMORY)
+                && let Err(error) = fs::remove_file(file.path())
+            {
+                tracing::warn!("cannot remove {}: {error}", file.path().display());
+            }
+        }
+    }
+
+    pub(crate) fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.dir.join(SCRATCH)
+    }
+
+    fn ended_path(&self, task: TaskId) -> PathBuf {
+        self.dir.join(ENDED).join(format!("{task}.json"))
     }
 
     /// A place for something of a task's.
     pub(crate) fn path(&self, task: TaskId, extension: &str) -> PathBuf {
         self.dir.join(format!("{task}.{extension}"))
     }
+}
+
+fn read(path: &Path) -> Option<Entry> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }

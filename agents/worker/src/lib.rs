@@ -1,12 +1,15 @@
 //! Does tasks unattended, by running an agent CLI, the built-in agent or any command for each.
 
+mod crew;
 mod engine;
 mod job;
 mod journal;
+mod obstacles;
+mod readiness;
 mod relay;
 mod slot;
+mod verdict;
 mod worker;
-mod worktree;
 
 use std::{ffi::OsString, path::PathBuf, sync::Arc, time::Duration};
 
@@ -32,12 +35,22 @@ pub struct Config {
     pub output_dir: PathBuf,
     /// How many tasks run at once.
     pub jobs: usize,
-    /// Gives each task a branch, and returns its changes as a patch.
-    pub worktree: bool,
+    pub isolation: Isolation,
+    /// How long the worktree of an ended task is kept.
+    pub keep: Duration,
     /// Exits after this many tasks.
     pub max_tasks: Option<usize>,
     /// How long a task may run, not counting the time in which it waits.
     pub task_timeout: Duration,
+}
+
+/// Where a task's runs work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Isolation {
+    /// In `dir` itself.
+    InPlace,
+    /// In a worktree with a branch of its own, whose change goes to the hub.
+    Worktree,
 }
 
 /// What does the work.
@@ -46,6 +59,7 @@ pub enum Engine {
     Cli { provider: Provider, permissions: Permissions, proxy: PathBuf },
     /// Our own agent, in this process.
     Builtin { config: Arc<bridge_runtime::Config>, proxy: PathBuf },
-    /// It gets the description (or else the title) on stdin, and its stdout is the result.
+    /// It gets the description (or else the title) on stdin, and its stdout is the result. The
+    /// program is as the user typed it.
     Command { program: OsString, arguments: Vec<OsString> },
 }

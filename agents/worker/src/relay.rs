@@ -127,6 +127,9 @@ async fn carry_out(job: &Job, mut call: Call) -> Result<Value, Error> {
         }
         Request::ListTasks(list) => {
             let tasks = link.call(list.clone()).await?;
+            if tasks.iter().any(|task| task.id == job.id) {
+                job.note(|entry| entry.is_unread = false);
+            }
             return Ok(json!(
                 tasks.iter().filter(|task| job.concerns(task.id)).collect::<Vec<_>>()
             ));
@@ -141,7 +144,8 @@ async fn carry_out(job: &Job, mut call: Call) -> Result<Value, Error> {
             return Ok(task);
         }
         Request::Update(update) if update.task_id == job.id => {
-            update.attempt = Some(job.entry().attempt);
+            // The change is for the worker to take.
+            (update.attempt, update.change) = (Some(job.entry().attempt), None);
             if let Some(status @ (TaskStatus::Done | TaskStatus::Failed)) = update.status {
                 return hold_outcome(job, status, update.clone()).await;
             } else if update.status == Some(TaskStatus::InputRequired) {
@@ -150,11 +154,14 @@ async fn carry_out(job: &Job, mut call: Call) -> Result<Value, Error> {
                 return Ok(task);
             }
         }
-        Request::Update(update) => related(&update.task_id)?,
+        Request::Update(update) => {
+            update.change = None;
+            related(&update.task_id)?;
+        }
         Request::GetTask(get) => {
             related(&get.task_id)?;
             let task = link.call(get.clone()).await?;
-            job.see(std::slice::from_ref(&task));
+            job.show(std::slice::from_ref(&task));
             return Ok(json!(task));
         }
         Request::ListAgents(_) | Request::SendMessage(_) | Request::Ack(_) => {}
@@ -167,16 +174,15 @@ async fn hold_outcome(job: &Job, status: TaskStatus, update: Update) -> Result<V
     let result = update.result.as_deref().or(update.note.as_deref()).unwrap_or_default().to_owned();
     let rest = Update { status: Some(TaskStatus::InProgress), result: None, ..update };
     // An outage must not cost the outcome, or the model's apology would be taken for it.
-    let (mut task, unsent) = match job.worker.link.try_call(rest.clone()).await {
-        Err(error) if error.kind == ErrorKind::Unavailable => {
-            (json!({"id": job.id}), rest.files.unwrap_or_default())
-        }
-        sent => (json!(sent?.value), Vec::new()),
+    let files = rest.files.clone().unwrap_or_default();
+    let mut task = match job.worker.link.try_call(rest).await {
+        Err(error) if error.kind == ErrorKind::Unavailable => json!({"id": job.id}),
+        sent => json!(sent?.value),
     };
     task["status"] = json!(status);
     task["result"] = json!(result);
     task["notice"] = "End your turn now. The sender gets this outcome when you have.".into();
-    job.note(|entry| (entry.outcome, entry.files) = (Some(Outcome { status, result }), unsent));
+    job.note(|entry| (entry.outcome, entry.files) = (Some(Outcome { status, result }), files));
     Ok(task)
 }
 

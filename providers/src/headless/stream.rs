@@ -13,6 +13,40 @@ use crate::{
 
 /// More kinds of denied tool than this add nothing to the report.
 const DENIALS: usize = 20;
+/// The tools with which the CLIs change files.
+const EDITING_TOOLS: [&str; 7] =
+    ["Edit", "MultiEdit", "NotebookEdit", "Write", "file_change", "replace", "write_file"];
+/// How the CLIs say, in lower case, that the fault is not the task's. They share no code for it.
+const WORDS_FOR_OUTAGE: [&str; 25] = [
+    // The account has used up what it may.
+    "429 too many",
+    "402 payment required",
+    "credit balance",
+    "credit limit",
+    "out of credits",
+    "quota",
+    "rate limit",
+    "resource_exhausted",
+    "spend cap",
+    "upgrade to plus",
+    "usage limit",
+    // Nobody is signed in.
+    "/login",
+    "401 unauthorized",
+    "api key not valid",
+    "invalid api key",
+    "sign in again",
+    // The vendor is out of reach, even after the CLI's own retries.
+    "503 service unavailable",
+    "at capacity",
+    "capacity is unavailable",
+    "connection error",
+    "error sending request",
+    "fetch failed",
+    "high demand",
+    "overloaded",
+    "unable to connect",
+];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Turn {
@@ -23,17 +57,26 @@ pub struct Turn {
     pub tool_calls: usize,
     pub last_tool: String,
     pub denied: BTreeSet<String>,
+    pub edits: Edits,
     pub error: Option<String>,
-    pub quota: Option<Quota>,
+    pub outage: Option<Outage>,
     /// Whether the CLI said that the turn was over.
     pub is_complete: bool,
     /// The whole conversation's, earlier turns included.
     pub spending: Spending,
 }
 
-/// The account has used up what it may.
+/// Calls of the tools that change files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Edits {
+    pub tried: u32,
+    pub denied: u32,
+}
+
+/// The turn's error would have ended any other task's too: the quota or the credit is spent, nobody
+/// is signed in, or the vendor is out of reach.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Quota {
+pub struct Outage {
     /// In seconds since 1970, if the CLI says.
     pub resets_at: Option<i64>,
 }
@@ -68,8 +111,8 @@ impl Turn {
                 calls.for_each(|call| self.called(text(&call["name"])));
             }
             "rate_limit_event" if line["rate_limit_info"]["status"] == "rejected" => {
-                self.quota =
-                    Some(Quota { resets_at: line["rate_limit_info"]["resetsAt"].as_i64() });
+                self.outage =
+                    Some(Outage { resets_at: line["rate_limit_info"]["resetsAt"].as_i64() });
             }
             "result" => {
                 self.is_complete = true;
@@ -80,8 +123,10 @@ impl Turn {
                         Some(line["result"].as_str().unwrap_or(text(&line["subtype"])).into());
                 }
                 // With paid extra usage, a turn can succeed past a rejected limit.
-                self.quota =
-                    (line["api_error_status"] == 429).then(|| self.quota.unwrap_or_default());
+                let is_outage =
+                    matches!(line["api_error_status"].as_u64(), Some(401 | 402 | 429 | 503 | 529))
+                        || self.error.as_deref().is_some_and(speaks_of_outage);
+                self.outage = is_outage.then(|| self.outage.unwrap_or_default());
                 let usage = &line["usage"];
                 let inputs =
                     ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
@@ -119,9 +164,7 @@ impl Turn {
                 self.spending = Spending::default();
                 self.spend(count(&line["usage"]["input_tokens"]), &line["usage"]["output_tokens"]);
             }
-            ("turn.failed", _) => {
-                self.fail(text(&line["error"]["message"]), &["usage limit", "429 too many"])
-            }
+            ("turn.failed", _) => self.fail(text(&line["error"]["message"])),
             _ => {}
         }
     }
@@ -145,7 +188,7 @@ impl Turn {
                 self.is_complete = true;
                 self.spend(count(&line["stats"]["input_tokens"]), &line["stats"]["output_tokens"]);
                 if line["status"] != "success" {
-                    self.fail(text(&line["error"]["message"]), &["quota", "resource_exhausted"]);
+                    self.fail(text(&line["error"]["message"]));
                 }
             }
             _ => {}
@@ -154,22 +197,21 @@ impl Turn {
 
     fn called(&mut self, tool: &str) {
         self.tool_calls += 1;
+        self.edits.tried += u32::from(EDITING_TOOLS.contains(&tool));
         self.last_tool = short(tool);
     }
 
     fn deny(&mut self, tool: &str) {
+        self.edits.denied += u32::from(EDITING_TOOLS.contains(&tool));
         if self.denied.len() < DENIALS {
             self.denied.insert(short(tool));
         }
     }
 
-    fn fail(&mut self, message: &str, words_for_quota: &[&str]) {
+    fn fail(&mut self, message: &str) {
         self.is_complete = true;
         self.error = Some(message.into());
-        self.quota = words_for_quota
-            .iter()
-            .any(|words| message.to_lowercase().contains(words))
-            .then(Quota::default);
+        self.outage = speaks_of_outage(message).then(Outage::default);
     }
 
     fn spend(&mut self, input: Option<i64>, output: &Value) {
@@ -178,6 +220,11 @@ impl Turn {
         self.spending.input_tokens = add(self.spending.input_tokens, input);
         self.spending.output_tokens = add(self.spending.output_tokens, count(output));
     }
+}
+
+fn speaks_of_outage(error: &str) -> bool {
+    let error = error.to_lowercase();
+    WORDS_FOR_OUTAGE.iter().any(|words| error.contains(words))
 }
 
 fn count(value: &Value) -> Option<i64> {

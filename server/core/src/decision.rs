@@ -4,21 +4,22 @@ use bridge_protocol::{
     AgentId, Alert, ChangeKind, Error, FileId, Message, MessageId, Push, Reply, Subject, TaskId,
     TaskStatus, Time,
 };
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentRecord, ConnectionId, Counters, FileRecord, Receipt, Session, StandingWait, TaskRecord,
     Unread,
 };
 
-/// Its records, changes and events are stored together or not at all. As JSON it has only what
-/// another replica needs to apply and publish it.
+/// All of it is stored together or not at all. As JSON it has what another replica needs to apply
+/// and publish it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Decision {
     pub agents: Vec<AgentRecord>,
     pub tasks: Vec<TaskRecord>,
-    #[serde(serialize_with = "shared_changes")]
-    pub changes: Vec<Change>,
+    pub effects: Vec<Effect>,
+    #[serde(skip)]
+    pub writes: Vec<Write>,
     pub events: Vec<Event>,
     pub signals: Vec<Signal>,
     pub counters: Counters,
@@ -32,7 +33,10 @@ pub struct Decision {
 
 impl Decision {
     pub fn changes_nothing(&self) -> bool {
-        self.agents.is_empty() && self.tasks.is_empty() && self.changes.is_empty()
+        self.agents.is_empty()
+            && self.tasks.is_empty()
+            && self.effects.is_empty()
+            && self.writes.is_empty()
     }
 
     pub fn agent(&self, id: AgentId) -> Option<&AgentRecord> {
@@ -46,40 +50,37 @@ impl Decision {
     }
 }
 
-/// A change to the smaller records. They apply in order.
+/// A change to the smaller records that a hub's memory or its connections must follow. Every replica
+/// is told of every one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Change {
-    #[serde(skip)]
+pub enum Effect {
+    SessionClosed(ConnectionId),
+    Message(Message),
+    /// Numbered by the event that caused it.
+    Alert(i64, Alert),
+    /// With its history and its inbox entries.
+    TaskPruned(TaskId),
+    /// With its inbox.
+    AgentPruned(AgentId),
+}
+
+/// A write to records that are only ever read from the store, which replicas share. Nothing but the
+/// store may act on one: whatever needs more is an [`Effect`]. Writes apply in order, before effects.
+#[derive(Clone, Debug)]
+pub enum Write {
     Unread(Unread),
-    #[serde(skip)]
     Read(AgentId, Subject),
-    #[serde(skip)]
     Receipt {
         actor: String,
         key: String,
         receipt: Receipt,
     },
-    #[serde(skip)]
     SessionOpened(ConnectionId, Session),
-    SessionClosed(ConnectionId),
-    Message(Message),
-    #[serde(skip)]
     File(FileRecord),
-    #[serde(skip)]
     Wait(uuid::Uuid, StandingWait),
-    /// Numbered by the event that caused it.
-    Alert(i64, Alert),
-    #[serde(skip)]
     AlertSettled(i64),
-
-    /// With its history and its inbox entries.
-    TaskPruned(TaskId),
-    /// With its inbox.
-    AgentPruned(AgentId),
-    #[serde(skip)]
     FilePruned(FileId),
     /// Messages and receipts from before this time may go.
-    #[serde(skip)]
     RetainedFrom(Time),
 }
 
@@ -125,20 +126,6 @@ pub enum Signal {
         to: ConnectionId,
         agent: AgentId,
     },
-}
-
-fn shared_changes<S: Serializer>(changes: &[Change], serializer: S) -> Result<S::Ok, S::Error> {
-    let is_shared = |change: &&Change| {
-        matches!(
-            change,
-            Change::SessionClosed(_)
-                | Change::Message(_)
-                | Change::Alert(..)
-                | Change::TaskPruned(_)
-                | Change::AgentPruned(_)
-        )
-    };
-    serializer.collect_seq(changes.iter().filter(is_shared))
 }
 
 fn no_reply() -> Result<Option<Reply>, Error> {

@@ -9,8 +9,8 @@ use bridge_protocol::{
 };
 
 use crate::{
-    AgentRecord, Caller, Change, Channel, Counters, Decision, Event, Signal, State, TaskRecord,
-    Topic, Unread, View,
+    AgentRecord, Caller, Channel, Counters, Decision, Effect, Event, Signal, State, TaskRecord,
+    Topic, Unread, View, Write,
 };
 
 /// The low bits of an id are noise. A mistyped id, or one from a hub that was since wiped, then
@@ -55,7 +55,8 @@ pub(crate) struct Draft<'a> {
     counters: Counters,
     agents: BTreeMap<AgentId, AgentRecord>,
     tasks: BTreeMap<TaskId, TaskRecord>,
-    changes: Vec<Change>,
+    effects: Vec<Effect>,
+    writes: Vec<Write>,
     events: Vec<Event>,
     signals: Vec<Signal>,
     pushes: Vec<(AgentId, Push, TaskId)>,
@@ -79,7 +80,8 @@ impl<'a> Draft<'a> {
             counters: view.state.counters(),
             agents: BTreeMap::new(),
             tasks: BTreeMap::new(),
-            changes: Vec::new(),
+            effects: Vec::new(),
+            writes: Vec::new(),
             events: Vec::new(),
             signals: Vec::new(),
             pushes: Vec::new(),
@@ -207,8 +209,8 @@ impl<'a> Draft<'a> {
         message.delivery = self.delivery_to(agent);
         self.log(ChangeKind::MessageSent, Topic::Message(message.id));
         let serial = self.counters.last_seq;
-        self.change(Change::Unread(Unread { agent, subject, serial, news: News::Message }));
-        self.change(Change::Message(message.clone()));
+        self.write(Write::Unread(Unread { agent, subject, serial, news: News::Message }));
+        self.effect(Effect::Message(message.clone()));
         if let Some(to) = self.agent(agent).and_then(|record| record.connection) {
             self.signal(Signal::Message { to, message: message.clone() });
         }
@@ -241,25 +243,29 @@ impl<'a> Draft<'a> {
             detail: detail.into(),
         };
         let alert = Alert { kind, timestamp: self.now, text, data };
-        self.change(Change::Alert(self.next_seq(), alert));
+        self.effect(Effect::Alert(self.next_seq(), alert));
     }
 
     pub(crate) fn next_seq(&self) -> i64 {
         self.counters.last_seq + 1
     }
 
-    pub(crate) fn change(&mut self, change: Change) {
-        self.changes.push(change);
+    pub(crate) fn effect(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub(crate) fn write(&mut self, write: Write) {
+        self.writes.push(write);
     }
 
     pub(crate) fn prune_task(&mut self, record: &TaskRecord) {
         self.counters.stats.move_task(Some(record.task.status), None);
-        self.change(Change::TaskPruned(record.task.id));
+        self.effect(Effect::TaskPruned(record.task.id));
     }
 
     pub(crate) fn prune_agent(&mut self, record: &AgentRecord) {
         self.counters.stats.move_agent(Some(record.agent.status), None);
-        self.change(Change::AgentPruned(record.agent.id));
+        self.effect(Effect::AgentPruned(record.agent.id));
     }
 
     pub(crate) fn signal(&mut self, signal: Signal) {
@@ -273,7 +279,7 @@ impl<'a> Draft<'a> {
         let is_own_doing = self.actor == Some(Actor::Agent(agent)) && news != News::Assigned;
         if !is_own_doing {
             let (subject, serial) = (Subject::Task(record.task.id), self.next_seq());
-            self.change(Change::Unread(Unread { agent, subject, serial, news }));
+            self.write(Write::Unread(Unread { agent, subject, serial, news }));
             if record.task.to_agent == Some(agent) {
                 record.task.delivery = self.delivery_to(agent);
             }
@@ -314,7 +320,8 @@ impl<'a> Draft<'a> {
         Decision {
             agents: self.agents.into_values().collect(),
             tasks: self.tasks.into_values().collect(),
-            changes: self.changes,
+            effects: self.effects,
+            writes: self.writes,
             events: self.events,
             signals: self.signals,
             counters: self.counters,

@@ -11,7 +11,7 @@ mod rules;
 mod state;
 
 pub use command::{Caller, Client, Command, Leftovers, Retry};
-pub use decision::{Change, Decision, Event, Signal, Topic};
+pub use decision::{Decision, Effect, Event, Signal, Topic, Write};
 pub use records::{
     AgentRecord, Attempt, Channel, ConnectionId, FileRecord, Presence, Receipt, ReplicaId, Session,
     StandingWait, TaskRecord, Unread, WaitEnd, fold,

@@ -1,5 +1,5 @@
-//! What the hub keeps. The JSON of these types is the stored format: add a field only with a
-//! default, and change or remove one only with a migration.
+//! What the hub keeps. The JSON of these types is the stored format, so even a new field needs a new
+//! format number: an older hub that rewrote the record would drop the field.
 
 use bridge_protocol::{
     Agent, AgentId, AgentStatus, Error, File, InboxId, MessageId, News, Subject, Task, TaskId,

@@ -1,6 +1,7 @@
 //! Sends each command to its rule.
 
 mod addressing;
+mod change;
 mod delegate;
 mod dependencies;
 mod files;
@@ -19,7 +20,7 @@ mod update;
 use bridge_protocol::{Acknowledged, Error, Noted, Reply, Time};
 
 use crate::{
-    Caller, Change, Client, Command, Decision, Presence, Receipt, Retry, Session, View,
+    Caller, Client, Command, Decision, Effect, Presence, Receipt, Retry, Session, View, Write,
     draft::Draft,
 };
 
@@ -61,13 +62,13 @@ fn run(draft: &mut Draft, caller: &Caller, command: Command) -> Result<Option<Re
         Command::Disconnect => {
             presence::depart(draft, Presence::Left, draft.now);
             if client()?.channel == crate::Channel::Requests {
-                draft.change(Change::SessionClosed(client()?.connection));
+                draft.effect(Effect::SessionClosed(client()?.connection));
             }
         }
         Command::OpenSession { client: name } => {
             let Client { connection, owner, .. } = client()?;
             let session = Session { owner: owner.clone(), client: name, opened_at: draft.now };
-            draft.change(Change::SessionOpened(*connection, session));
+            draft.write(Write::SessionOpened(*connection, session));
         }
         Command::Await(agents) => presence::await_return(draft, agents),
         Command::Review { task, worked_at } => review::review(draft, task, worked_at),
@@ -75,10 +76,10 @@ fn run(draft: &mut Draft, caller: &Caller, command: Command) -> Result<Option<Re
         Command::Pause { agent, until } => {
             reply = Some(Reply::UpdateStatus(presence::pause(draft, agent, until)?));
         }
-        Command::KeepWait(id, wait) => draft.change(Change::Wait(id, wait)),
+        Command::KeepWait(id, wait) => draft.write(Write::Wait(id, wait)),
         Command::AddFile(record) => files::add(draft, *record)?,
         Command::SettleAlerts(numbers) => {
-            numbers.into_iter().for_each(|number| draft.change(Change::AlertSettled(number)));
+            numbers.into_iter().for_each(|number| draft.write(Write::AlertSettled(number)));
         }
         Command::Prune(leftovers) => prune::prune(draft, *leftovers)?,
     }
@@ -122,7 +123,7 @@ fn once(
     let receipt =
         Receipt { fingerprint, task, messages, refusal: draft.refusal.clone(), at: draft.now };
     let actor = draft.actor()?.to_string();
-    draft.change(Change::Receipt { actor, key: key.to_string(), receipt });
+    draft.write(Write::Receipt { actor, key: key.to_string(), receipt });
     Ok(reply)
 }
 

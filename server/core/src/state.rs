@@ -19,7 +19,7 @@ pub use self::roster::Roster;
 use self::{agenda::Agenda, router::Router, window::Window};
 pub(crate) use self::{groups::Groups, router::Pool};
 use crate::{
-    AgentRecord, Change, Command, Decision, FileRecord, Receipt, ReplicaId, TaskRecord, Unread,
+    AgentRecord, Command, Decision, Effect, FileRecord, Receipt, ReplicaId, TaskRecord, Unread,
 };
 
 #[derive(Clone, Copy)]
@@ -147,18 +147,21 @@ impl State {
             }
             self.put_task(record.clone());
         }
-        for change in &decision.changes {
-            match change {
-                Change::Message(message) if is_new(message.id.0, self.counters) => {
+        for effect in &decision.effects {
+            match effect {
+                Effect::Message(message) if is_new(message.id.0, self.counters) => {
                     self.recent_messages
                         .add(pair(message.from_agent, message.to_agent), message.at);
                 }
-                Change::AgentPruned(id) => {
+                Effect::AgentPruned(id) => {
                     if let Some(record) = self.roster.remove(*id) {
                         self.agenda.index_agent(&record, false);
                     }
                 }
-                _ => {}
+                Effect::Message(_)
+                | Effect::SessionClosed(_)
+                | Effect::Alert(..)
+                | Effect::TaskPruned(_) => {}
             }
         }
         self.counters = decision.counters;

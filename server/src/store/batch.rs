@@ -7,8 +7,8 @@ use std::{
 };
 
 use bridge_core::{
-    AgentRecord, Archive, Change, Decision, Event, FileRecord, Receipt, StandingWait, TaskRecord,
-    Topic, Unread, fold,
+    AgentRecord, Archive, Decision, Effect, Event, FileRecord, Receipt, StandingWait, TaskRecord,
+    Topic, Unread, Write, fold,
 };
 use bridge_protocol::{AgentId, Error, FileId, Message, MessageId, Subject, TaskId, Time};
 
@@ -75,7 +75,8 @@ impl<'a> Batch<'a> {
         decision.agents.iter().for_each(|record| self.save_agent(record));
         decision.tasks.iter().for_each(|record| self.save_task(record));
         decision.events.iter().for_each(|event| self.save_event(event));
-        decision.changes.iter().try_for_each(|change| self.save_change(change))
+        decision.writes.iter().try_for_each(|write| self.save_write(write))?;
+        decision.effects.iter().try_for_each(|effect| self.save_effect(effect))
     }
 
     /// Returns once the batch is on the disk. Even an empty one writes, and so shows that it can.
@@ -137,35 +138,31 @@ impl<'a> Batch<'a> {
         }
     }
 
-    fn save_change(&self, change: &Change) -> Result<()> {
-        match change {
-            Change::Unread(Unread { agent, subject, serial, news }) => {
+    fn save_write(&self, write: &Write) -> Result<()> {
+        match write {
+            Write::Unread(Unread { agent, subject, serial, news }) => {
                 self.put(Table::Inbox, values![*agent, subject.key(), *serial, news.as_str()]);
             }
-            Change::Read(agent, subject) => {
+            Write::Read(agent, subject) => {
                 self.delete(Table::Inbox, values![*agent, subject.key()])
             }
-            Change::Receipt { actor, key, receipt } => {
+            Write::Receipt { actor, key, receipt } => {
                 self.put(
                     Table::Receipts,
                     values![&**actor, key.as_bytes(), receipt.at, json(receipt)],
                 );
             }
-            Change::SessionOpened(connection, session) => {
+            Write::SessionOpened(connection, session) => {
                 self.put(Table::Sessions, values![*connection, session.opened_at, json(session)]);
             }
-            Change::SessionClosed(connection) => self.delete(Table::Sessions, values![*connection]),
-            Change::Message(message @ Message { id, from_agent, to_agent, at, .. }) => {
-                self.put(Table::Messages, values![*id, *from_agent, *to_agent, *at, json(message)]);
-            }
-            Change::File(record @ FileRecord { file, owner, blob, uploaded_at }) => {
+            Write::File(record @ FileRecord { file, owner, blob, uploaded_at }) => {
                 let (sha256, name) = (&*file.sha256, &*file.name);
                 self.put(
                     Table::Files,
                     values![file.id, &**owner, sha256, name, *blob, *uploaded_at, json(record)],
                 );
             }
-            Change::Wait(id, wait) => {
+            Write::Wait(id, wait) => {
                 // Each new one clears away some that have expired, so that they cannot pile up.
                 let expired = "DELETE FROM waits WHERE id IN (SELECT id FROM waits WHERE opened_at < ?1 LIMIT 2)";
                 self.snapshot()?
@@ -173,12 +170,22 @@ impl<'a> Batch<'a> {
                     .execute(expired, &values![wait.opened_at - StandingWait::LIFETIME])?;
                 self.put(Table::Waits, values![*id, wait.opened_at, json(wait)]);
             }
-            Change::Alert(seq, alert) => self.put(Table::Alerts, values![*seq, json(alert)]),
-            Change::AlertSettled(seq) => self.delete(Table::Alerts, values![*seq]),
-            Change::TaskPruned(id) => self.delete_task(*id)?,
-            Change::AgentPruned(id) => self.delete_agent(*id)?,
-            Change::FilePruned(id) => self.delete_file(*id)?,
-            Change::RetainedFrom(time) => self.delete_before(*time)?,
+            Write::AlertSettled(seq) => self.delete(Table::Alerts, values![*seq]),
+            Write::FilePruned(id) => self.delete_file(*id)?,
+            Write::RetainedFrom(time) => self.delete_before(*time)?,
+        }
+        Ok(())
+    }
+
+    fn save_effect(&self, effect: &Effect) -> Result<()> {
+        match effect {
+            Effect::SessionClosed(connection) => self.delete(Table::Sessions, values![*connection]),
+            Effect::Message(message @ Message { id, from_agent, to_agent, at, .. }) => {
+                self.put(Table::Messages, values![*id, *from_agent, *to_agent, *at, json(message)]);
+            }
+            Effect::Alert(seq, alert) => self.put(Table::Alerts, values![*seq, json(alert)]),
+            Effect::TaskPruned(id) => self.delete_task(*id)?,
+            Effect::AgentPruned(id) => self.delete_agent(*id)?,
         }
         Ok(())
     }
@@ -204,7 +211,8 @@ impl<'a> Batch<'a> {
             return row.clone().map(read).transpose();
         }
         let shape = table.shape();
-        let sql = format!("SELECT * FROM {} WHERE {}", shape.name, shape.has_key());
+        let sql =
+            format!("SELECT {} FROM {} WHERE {}", shape.column_list(), shape.name, shape.has_key());
         self.watch(|db| db.one(&sql, key, Ok))?.map(read).transpose()
     }
 

@@ -28,7 +28,7 @@ impl Snapshot<'_> {
     pub(super) fn add_chunk(self, blob: Uuid, number: usize, bytes: &[u8]) -> Result<()> {
         self.0
             .execute(
-                "INSERT INTO chunks VALUES (?1, ?2, ?3, ?4)",
+                "INSERT INTO chunks (blob, number, at, bytes) VALUES (?1, ?2, ?3, ?4)",
                 &values![blob, number, crate::now(), bytes],
             )
             .map(drop)

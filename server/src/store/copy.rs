@@ -12,6 +12,7 @@ use anyhow::{Context, ensure};
 use bridge_core::FileRecord;
 use bridge_protocol::Stats;
 use sha2::{Digest, Sha256};
+use tempfile::{NamedTempFile, TempPath};
 
 use super::{
     Batch, CHUNK_BYTES, MIGRATIONS, Snapshot, Storage, Store, blob_path,
@@ -26,6 +27,10 @@ use crate::data_dir;
 /// Rows are handed on in portions of about this size.
 const PORTION_BYTES: usize = 4 << 20;
 
+/// Every other table is copied row by row. Of the head only the counters last, the feed is for
+/// running replicas, and chunks are copied with their files.
+const NOT_COPIED: [&str; 3] = ["head", "feed", "chunks"];
+
 /// One end of a copy.
 struct End<'a> {
     db: &'a dyn Engine,
@@ -34,18 +39,18 @@ struct End<'a> {
 }
 
 impl Storage {
-    /// Writes all that the store holds at one moment to a new file, while hubs go on serving.
+    /// Writes all that the store holds at one moment to a new file, while hubs go on serving. The
+    /// backup has the store's format, so it can be taken before an upgrade migrates that.
     pub fn back_up(&self, file: &Path) -> anyhow::Result<Stats> {
         ensure!(!file.exists(), "{} already exists; a backup replaces nothing", file.display());
-        let source = self.existing().with_context(|| format!("cannot read {self}"))?;
+        let (format, source) = self.existing().with_context(|| format!("cannot read {self}"))?;
         let write = || {
             let dir = std::path::absolute(file)?.parent().context("it is no file")?.to_owned();
             ensure!(dir.is_dir(), "there is no directory {}", dir.display());
-            let draft = tempfile::NamedTempFile::new_in(&dir)?.into_temp_path();
-            let stats = copy(
-                self.end(&*source),
-                End { db: &Sqlite::prepare(&draft, Kind::Backup)?, files: None },
-            )?;
+            let draft = NamedTempFile::new_in(&dir)?.into_temp_path();
+            let backup = Sqlite::create_backup(&draft, format)?;
+            let stats = copy(self.end(&*source), End { db: &backup, files: None }, format)?;
+            drop(backup);
             draft.persist_noclobber(file)?;
             data_dir::sync(&dir)?;
             anyhow::Ok(stats)
@@ -55,8 +60,13 @@ impl Storage {
 
     /// Fills an empty store from a backup, wholly or not at all.
     pub fn restore(&self, file: &Path) -> anyhow::Result<Stats> {
-        let source = Sqlite::open_backup(file)
-            .with_context(|| format!("cannot read the backup {}", file.display()))?;
+        let unreadable = || format!("cannot read the backup {}", file.display());
+        let mut source = Sqlite::open_backup(file).with_context(unreadable)?;
+        let mut _migrated = None;
+        if source.format(Kind::Backup)? < MIGRATIONS.len() {
+            let path = _migrated.insert(self.scratch_copy(file)?);
+            source = Sqlite::prepare(path, Kind::Backup).with_context(unreadable)?;
+        }
         let _lock = match self.files() {
             Some(files) => {
                 data_dir::prepare(&self.data_dir)?;
@@ -66,12 +76,22 @@ impl Storage {
             None => None,
         };
         let target = Store::open(self)?;
-        copy(End { db: &source, files: None }, self.end(&*target.db))
+        copy(End { db: &source, files: None }, self.end(&*target.db), MIGRATIONS.len())
             .with_context(|| format!("cannot restore into {self}"))
     }
 
-    /// The database as it is: neither created nor migrated.
-    fn existing(&self) -> anyhow::Result<Box<dyn Engine>> {
+    /// An older backup is migrated in a copy, so that the release that made it can still read it.
+    fn scratch_copy(&self, file: &Path) -> anyhow::Result<TempPath> {
+        data_dir::prepare(&self.data_dir)?;
+        let mut copy = NamedTempFile::new_in(&self.data_dir)?;
+        std::io::copy(&mut File::open(file)?, &mut copy).with_context(|| {
+            format!("cannot copy the backup to {} to migrate it", self.data_dir.display())
+        })?;
+        Ok(copy.into_temp_path())
+    }
+
+    /// The database and its format, as they are: neither created nor migrated.
+    fn existing(&self) -> anyhow::Result<(usize, Box<dyn Engine>)> {
         let (format, db): (_, Box<dyn Engine>) = match &self.postgres {
             Some(url) => {
                 let db = Postgres::new(url);
@@ -83,8 +103,8 @@ impl Storage {
                 (db.format(Kind::Hub)?, Box::new(db))
             }
         };
-        ensure!(format == MIGRATIONS.len(), "no hub of this version has kept data there");
-        Ok(db)
+        ensure!(format > 0, "no hub has kept data there");
+        Ok((format, db))
     }
 
     fn end<'a>(&self, db: &'a dyn Engine) -> End<'a> {
@@ -92,18 +112,27 @@ impl Storage {
     }
 }
 
-fn copy(from: End, to: End) -> anyhow::Result<Stats> {
+fn copy(from: End, to: End, format: usize) -> anyhow::Result<Stats> {
     let mut batch = Batch::begin(to.db)?;
     for table in [Table::Agents, Table::Tasks, Table::Files, Table::Tokens] {
         let name = table.shape().name;
         ensure!(
-            !to.db.exists(&format!("SELECT * FROM {name} LIMIT 1"), &[])?,
+            !to.db.exists(&format!("SELECT '' FROM {name} LIMIT 1"), &[])?,
             "it is not empty: it has {name}"
         );
     }
+    // A hub that has only been started has written these, and the backup's take their place.
+    for table in [Table::Facts, Table::Sessions, Table::Waits] {
+        to.db.execute(&format!("DELETE FROM {}", table.shape().name), &[])?;
+    }
     from.db.begin_read()?;
     batch.head.counters = Snapshot(from.db).head()?.counters;
-    Table::LASTING.into_iter().try_for_each(|table| copy_rows(from.db, to.db, table))?;
+    // The names come from our own schema and never from a backup's, since they go into statements.
+    for (table, columns) in Sqlite::create_backup(":memory:".as_ref(), format)?.tables()? {
+        if !NOT_COPIED.contains(&&*table) {
+            copy_rows(from.db, to.db, &table, &columns)?;
+        }
+    }
     for record in from.db.all("SELECT record FROM files", &[], Row::record::<FileRecord>)? {
         copy_bytes(&from, &to, &record)
             .with_context(|| format!("cannot copy the file {}", record.file.id))?;
@@ -114,17 +143,17 @@ fn copy(from: End, to: End) -> anyhow::Result<Stats> {
     Ok(stats)
 }
 
-fn copy_rows(from: &dyn Engine, to: &dyn Engine, table: Table) -> super::Result<()> {
+fn copy_rows(from: &dyn Engine, to: &dyn Engine, table: &str, columns: &str) -> super::Result<()> {
     let (mut rows, mut size) = (Vec::new(), 0);
-    from.each(&format!("SELECT * FROM {}", table.shape().name), &[], &mut |row| {
+    from.each(&format!("SELECT {columns} FROM {table}"), &[], &mut |row| {
         size += rows.push_mut(row).size();
         if size >= PORTION_BYTES {
             size = 0;
-            to.put(table, std::mem::take(&mut rows))?;
+            to.insert(table, columns, std::mem::take(&mut rows))?;
         }
         Ok(ControlFlow::Continue(()))
     })?;
-    to.put(table, rows)
+    to.insert(table, columns, rows)
 }
 
 fn copy_bytes(

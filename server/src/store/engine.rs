@@ -29,6 +29,9 @@ pub(super) trait Engine: Send {
     /// [`Self::delete`] fails, it may be the next call that says so.
     fn put(&self, table: Table, rows: Vec<Row>) -> Result<()>;
 
+    /// Adds rows to a table of any format, whose columns need not be those of [`Table::shape`].
+    fn insert(&self, table: &str, columns: &str, rows: Vec<Row>) -> Result<()>;
+
     fn delete(&self, table: Table, keys: Vec<Row>) -> Result<()>;
 
     /// Starts a transaction in which all queries see the same moment.

@@ -11,14 +11,15 @@ impl Store {
     }
 
     pub(crate) fn set_fact(&self, name: &str, value: &str) -> Result<bool> {
-        let sql = "INSERT INTO facts VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = ?2 WHERE facts.value <> ?2";
+        let sql = "INSERT INTO facts (name, value) VALUES (?1, ?2)
+                   ON CONFLICT (name) DO UPDATE SET value = ?2 WHERE facts.value <> ?2";
         Ok(self.db.execute(sql, &values![name, value])? > 0)
     }
 
     /// Leaves a fact that has a value as it is.
     pub(crate) fn add_fact(&self, name: &str, value: &str) -> Result<bool> {
         Ok(self.db.execute(
-            "INSERT INTO facts VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+            "INSERT INTO facts (name, value) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
             &values![name, value],
         )? > 0)
     }

@@ -34,7 +34,7 @@ impl Head {
     /// Gives a new database its head.
     pub(super) fn create(db: &dyn Engine) -> Result<()> {
         db.execute(
-            "INSERT INTO head VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+            "INSERT INTO head (id, record) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
             &Self::default().to_row().0,
         )
         .map(drop)

@@ -40,7 +40,7 @@ impl Snapshot<'_> {
 
     pub(crate) fn unread(self, agent: AgentId, subject: Subject) -> Result<Option<Unread>> {
         self.0.one(
-            "SELECT * FROM inbox WHERE agent = ?1 AND subject = ?2",
+            "SELECT agent, subject, serial, news FROM inbox WHERE agent = ?1 AND subject = ?2",
             &values![agent, subject.key()],
             unread,
         )
@@ -48,7 +48,8 @@ impl Snapshot<'_> {
 
     /// The newest page of an agent's inbox entries.
     pub(crate) fn all_unread(self, agent: AgentId) -> Result<Vec<Unread>> {
-        let sql = "SELECT * FROM inbox WHERE agent = ?1 ORDER BY subject DESC LIMIT ?2";
+        let sql = "SELECT agent, subject, serial, news FROM inbox WHERE agent = ?1
+                   ORDER BY subject DESC LIMIT ?2";
         self.0.all(sql, &values![agent, limits::PAGE], unread)
     }
 

@@ -102,13 +102,14 @@ impl Postgres {
     /// Sends rows as an array for each column. `sql` is given the expression that unpacks them.
     fn send_rows(
         &self,
-        table: Table,
+        table: &str,
+        columns: &str,
         mut rows: Vec<Row>,
         sql: impl Fn(&str) -> String,
     ) -> Result<()> {
         let send = |session: &mut Session| {
-            let columns = session.prepare(&format!("SELECT * FROM {}", table.shape().name))?;
-            let columns = &columns.columns()[..rows.first().map_or(0, |row| row.0.len())];
+            let statement = session.prepare(&format!("SELECT {columns} FROM {table}"))?;
+            let columns = statement.columns();
             let arrays = columns
                 .iter()
                 .zip(1..)
@@ -164,15 +165,23 @@ impl Engine for Postgres {
 
     fn put(&self, table: Table, rows: Vec<Row>) -> Result<()> {
         let shape = table.shape();
-        self.send_rows(table, rows, |rows| {
-            format!("INSERT INTO {} {rows} {}", shape.name, shape.or_replace())
+        let columns = shape.column_list();
+        self.send_rows(shape.name, &columns, rows, |rows| {
+            format!("INSERT INTO {} ({columns}) {rows} {}", shape.name, shape.or_replace())
+        })
+    }
+
+    fn insert(&self, table: &str, columns: &str, rows: Vec<Row>) -> Result<()> {
+        self.send_rows(table, columns, rows, |rows| {
+            format!("INSERT INTO {table} ({columns}) {rows}")
         })
     }
 
     fn delete(&self, table: Table, keys: Vec<Row>) -> Result<()> {
         let shape = table.shape();
-        self.send_rows(table, keys, |keys| {
-            format!("DELETE FROM {} WHERE ({}) IN ({keys})", shape.name, shape.key.join(", "))
+        let columns = shape.key.join(", ");
+        self.send_rows(shape.name, &columns, keys, |keys| {
+            format!("DELETE FROM {} WHERE ({columns}) IN ({keys})", shape.name)
         })
     }
 

@@ -44,16 +44,17 @@ impl Snapshot<'_> {
 
     /// What the rules hold in memory.
     pub(crate) fn state(self, policy: Policy, now: Time) -> Result<State> {
+        let (agents, open_tasks) = self.live_records()?;
+        Ok(State::new(policy, now, self.head()?.counters, agents, open_tasks))
+    }
+
+    /// The agents and the open tasks. A hub cannot start without them, so a migration reads them
+    /// before it commits, and leaves a damaged store as it was.
+    pub(super) fn live_records(self) -> Result<(Vec<AgentRecord>, Vec<TaskRecord>)> {
         let agents = self.0.all("SELECT record FROM agents", &[], Row::record)?;
         let open =
             "SELECT record FROM tasks WHERE status IN ('PENDING', 'IN_PROGRESS', 'INPUT_REQUIRED')";
-        Ok(State::new(
-            policy,
-            now,
-            self.head()?.counters,
-            agents,
-            self.0.all(open, &[], Row::record)?,
-        ))
+        Ok((agents, self.0.all(open, &[], Row::record)?))
     }
 
     pub(crate) fn agent(self, id: AgentId) -> Result<Option<AgentRecord>> {

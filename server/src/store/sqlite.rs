@@ -12,7 +12,7 @@ use rusqlite::{
 };
 
 use super::{
-    MIGRATIONS, Result,
+    MIGRATIONS, Result, Snapshot,
     engine::Engine,
     head::Head,
     require_known_format,
@@ -54,8 +54,15 @@ impl Sqlite {
             db.0.pragma_update(None, "journal_mode", "WAL")?;
         }
         if !is_current {
-            db.migrate(kind)?;
+            db.migrate(kind, MIGRATIONS.len())?;
         }
+        Ok(db)
+    }
+
+    /// Makes an empty file into an empty backup of this format.
+    pub(super) fn create_backup(path: &Path, format: usize) -> anyhow::Result<Self> {
+        let db = Self::connect(path)?;
+        db.migrate(Kind::Backup, format)?;
         Ok(db)
     }
 
@@ -99,21 +106,32 @@ impl Sqlite {
         require_known_format(format)
     }
 
+    /// Each table's name, with the list of its columns.
+    pub(super) fn tables(&self) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT tables.name, group_concat(columns.name, ', ')
+                   FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+                   WHERE tables.type = 'table' GROUP BY 1";
+        <dyn Engine>::all(self, sql, &[], |row| Ok((row.text(0)?.into(), row.text(1)?.into())))
+    }
+
     fn check(&self) -> anyhow::Result<()> {
         let finding: String = self.0.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
         ensure!(finding == "ok", "it is damaged: {}", finding.lines().last().unwrap_or_default());
         Ok(())
     }
 
-    fn migrate(&self, kind: Kind) -> anyhow::Result<()> {
+    fn migrate(&self, kind: Kind, format: usize) -> anyhow::Result<()> {
         self.0.execute_batch("BEGIN IMMEDIATE")?;
         // Asked again under the lock: another process may have got here first.
-        for migration in &MIGRATIONS[self.format(kind)?..] {
+        for migration in &MIGRATIONS[self.format(kind)?..format] {
             self.0.execute_batch(migration)?;
         }
         Head::create(self)?;
+        if format == MIGRATIONS.len() {
+            Snapshot(self).live_records()?;
+        }
         self.0.pragma_update(None, "application_id", kind as i32)?;
-        self.0.pragma_update(None, "user_version", MIGRATIONS.len())?;
+        self.0.pragma_update(None, "user_version", format)?;
         Ok(self.commit()?)
     }
 
@@ -167,12 +185,15 @@ impl Engine for Sqlite {
             [] => rows.iter().collect(),
             _ => self.for_each(&narrow_update(&shape), &rows)?,
         };
-        let values = vec!["?"; shape.columns().count()].join(", ");
         self.for_each(
-            &format!("INSERT INTO {} VALUES ({values}) {}", shape.name, shape.or_replace()),
+            &format!("{} {}", insertion(shape.name, &shape.column_list()), shape.or_replace()),
             rest,
         )
         .map(drop)
+    }
+
+    fn insert(&self, table: &str, columns: &str, rows: Vec<Row>) -> Result<()> {
+        self.for_each(&insertion(table, columns), &rows).map(drop)
     }
 
     fn delete(&self, table: Table, keys: Vec<Row>) -> Result<()> {
@@ -187,6 +208,10 @@ impl Engine for Sqlite {
 
     fn begin_write(&self) -> Result<(Row, Time)> {
         self.execute("BEGIN IMMEDIATE", &[])?;
+        // A newer `agent-bridge token` may have migrated it since this hub started.
+        let mut version = self.0.prepare_cached("PRAGMA user_version").map_err(unavailable)?;
+        let format = version.query_row([], |row| row.get(0)).map_err(unavailable)?;
+        require_known_format(format).map_err(unavailable)?;
         Ok((Head::row(self)?, crate::now()))
     }
 
@@ -219,6 +244,11 @@ fn value(column: ValueRef) -> rusqlite::Result<Value> {
         ValueRef::Blob(bytes) => bytes.into(),
         _ => column.as_i64()?.into(),
     })
+}
+
+fn insertion(table: &str, columns: &str) -> String {
+    let values = vec!["?"; columns.split(',').count()].join(", ");
+    format!("INSERT INTO {table} ({columns}) VALUES ({values})")
 }
 
 fn narrow_update(shape: &Shape) -> String {

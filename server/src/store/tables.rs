@@ -19,7 +19,8 @@ pub(super) enum Table {
     Feed,
 }
 
-/// A row's values come in the order of the three lists, which is also that of the schema.
+/// A row's values come in the order of the three lists, with `record` last. Statements name their
+/// columns, so the schema may have them in any order.
 pub(super) struct Shape {
     pub(super) name: &'static str,
     pub(super) key: &'static [&'static str],
@@ -29,23 +30,6 @@ pub(super) struct Shape {
 }
 
 impl Table {
-    /// Those that a backup copies row by row.
-    pub(super) const LASTING: [Self; 13] = [
-        Self::Agents,
-        Self::Tasks,
-        Self::Events,
-        Self::Inbox,
-        Self::Receipts,
-        Self::Messages,
-        Self::Files,
-        Self::TaskFiles,
-        Self::Alerts,
-        Self::Sessions,
-        Self::Waits,
-        Self::Tokens,
-        Self::Facts,
-    ];
-
     pub(super) fn shape(self) -> Shape {
         let shape = |name, key, steady, rest| Shape { name, key, steady, rest };
         match self {
@@ -103,6 +87,10 @@ impl Table {
 impl Shape {
     pub(super) fn columns(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.key.iter().chain(self.steady).chain(self.rest).copied()
+    }
+
+    pub(super) fn column_list(&self) -> String {
+        self.columns().collect::<Vec<_>>().join(", ")
     }
 
     /// Matches the row whose key is in the first parameters.

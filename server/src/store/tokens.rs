@@ -36,7 +36,8 @@ impl Store {
 
     pub(crate) fn insert_token(&self, token: &TokenInfo) -> Result<bool> {
         let TokenInfo { name, role, created_at, hash } = token;
-        let sql = "INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO tokens (folded_name, name, role, hash, created_at)
+                   VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING";
         Ok(self
             .db
             .execute(sql, &values![fold(name), &**name, role.as_str(), &**hash, *created_at])?

@@ -108,7 +108,7 @@ impl Row {
         Uuid::from_slice(self.bytes(column)?).map_err(|_| damaged("a UUID"))
     }
 
-    /// The JSON in the last column.
+    /// The JSON in the last of the columns that the query names.
     pub(super) fn record<T: DeserializeOwned>(self) -> Result<T> {
         serde_json::from_str(self.text(self.0.len() - 1)?)
             .map_err(|error| damaged(&format!("a record ({error})")))

@@ -10,9 +10,14 @@ import { claude } from "./clis/claude.ts";
 import { codex } from "./clis/codex.ts";
 import { gemini } from "./clis/gemini.ts";
 import { bareMachine, setUpMachine } from "./machine/machine.ts";
-import { giveWorkerATask } from "./machine/worker.ts";
+import { giveWorkerATask, type Job } from "./machine/worker.ts";
 
 const TITLE = "List the orders in a file";
+
+async function claimSuccess({ model, taskId }: Job): Promise<void> {
+  await model.call("task_update", { task_id: taskId, status: "DONE", result: "I wrote the file." }, Task);
+  await model.say("Goodbye.");
+}
 
 for (const cli of [claude, codex, gemini]) {
   test(`a ${cli.name} worker asks a question, resumes its conversation with the answer, and finishes`, async (t) => {
@@ -40,34 +45,59 @@ for (const cli of [claude, codex, gemini]) {
     assert.deepEqual(usage, model.usage, "Usage counts each answer of both runs once.");
   });
 
-  test(`a ${cli.name} worker whose model reports nothing returns its last words`, async (t) => {
+  test(`a ${cli.name} worker whose model gives no verdict is asked once, and then fails`, async (t) => {
     // Only Gemini CLI takes no MCP server on its command line, and so depends on `setup`.
     const machine = await (cli === gemini ? setUpMachine : bareMachine)(t, [cli]);
     const job = await giveWorkerATask(machine, cli, TITLE);
     await job.model.call("task_get", { task_id: job.taskId }, Task);
-    await job.model.say("There are three.");
+    await job.model.say("Which branch should I use?");
+    assert.match((await job.model.prompt()).news, /give a verdict/);
+    await job.model.say("I cannot tell.");
 
     const { status, result, usage } = await job.outcome();
-    assert.deepEqual([status, result], ["DONE", "There are three."]);
+    assert.equal(status, "FAILED");
+    assert.match(result ?? "", /Which branch should I use\?/);
     assert.deepEqual(usage, job.model.usage);
   });
 
   test(`a ${cli.name} worker may not write by default, and a denied write is not DONE`, async (t) => {
     const machine = await setUpMachine(t, [cli]);
     const job = await giveWorkerATask(machine, cli, TITLE);
+    await job.model.call("task_get", { task_id: job.taskId }, Task);
     await job.model.attempt(cli.writeFile("orders.txt", "three orders"));
-    await job.model.say("I wrote the file.");
+    await claimSuccess(job);
 
     assert.equal((await job.outcome()).status, "FAILED");
     assert.equal(await machine.run(job.repository, "git", "status", "--porcelain"), "");
   });
 }
 
-test("a worker in a worktree leaves the checkout alone, and returns a patch that applies to it", async (t) => {
+const NO_CREDIT = [
+  [claude, 400, { type: "invalid_request_error", message: "Your credit balance is too low to access the Anthropic API." }],
+  [codex, 429, { type: "insufficient_quota", code: "insufficient_quota", message: "You exceeded your current quota." }],
+] as const;
+
+for (const [cli, status, error] of NO_CREDIT) {
+  test(`a ${cli.name} worker with no credit says so, and keeps its task until it is resumed`, async (t) => {
+    const machine = await bareMachine(t, [cli]);
+    const job = await giveWorkerATask(machine, cli, TITLE);
+    await job.model.refuse(status, { type: "error", error });
+    const worker = await machine.operator.waitForAgent("the pause", (agent) => agent.paused_until !== null);
+    assert.match(worker.attention ?? "", /credit balance|quota/i);
+
+    await machine.operator.resume(worker);
+    await job.model.call("task_get", { task_id: job.taskId }, Task);
+    await claimSuccess(job);
+    assert.equal((await job.outcome()).status, "DONE");
+  });
+}
+
+test("a worker that may edit leaves the checkout alone, and returns a patch that applies to it", async (t) => {
   const machine = await setUpMachine(t, [claude]);
-  const job = await giveWorkerATask(machine, claude, TITLE, ["--permissions", "edit", "--worktree"]);
+  const job = await giveWorkerATask(machine, claude, TITLE, ["--permissions", "edit"]);
+  await job.model.call("task_get", { task_id: job.taskId }, Task);
   await job.model.use(claude.writeFile("orders.txt", "three orders"));
-  await job.model.say("I wrote the file.");
+  await claimSuccess(job);
 
   const { status, files } = await job.outcome();
   assert.equal(status, "DONE");

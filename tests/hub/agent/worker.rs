@@ -19,12 +19,18 @@ async fn at_work(hub: &Hub, flags: &[&str]) -> (Agent, Socket, Value) {
     (agent, sender, task)
 }
 
+async fn finish(agent: &mut Agent, task: &Value, result: &str) {
+    let verdict = json!({"task_id": task["id"], "status": "DONE", "result": result});
+    agent.call("mcp__agent-bridge__task_update", verdict).await;
+    agent.say("Goodbye.").await;
+}
+
 async fn question(hub: &Hub, task: &Value) -> Value {
     hub.task_reaches(task, "status", "INPUT_REQUIRED").await["question"].take()
 }
 
 #[tokio::test]
-async fn the_model_pulls_its_task_asks_the_sender_and_its_last_words_are_the_result() {
+async fn the_model_pulls_its_task_asks_the_sender_and_is_reminded_of_its_verdict() {
     let hub = Hub::open().await;
     let (mut agent, mut sender, task) = at_work(&hub, &["--permissions", "edit"]).await;
     agent.was_sent(&[text(&task["id"])], &["Add the endpoint"]).await;
@@ -39,6 +45,8 @@ async fn the_model_pulls_its_task_asks_the_sender_and_its_last_words_are_the_res
 
     agent.call("write_file", json!({"path": "routes.txt", "content": "/orders"})).await;
     agent.say("Added it.").await;
+    agent.was_sent(&["give a verdict"], &[]).await;
+    finish(&mut agent, &task, "").await;
     let ended = sender.event("task.result").await;
     assert_eq!([&ended["status"], &ended["result"]], ["DONE", "Added it."]);
     assert_eq!(agent.read("routes.txt"), "/orders");
@@ -90,6 +98,51 @@ async fn a_cancellation_kills_the_command_and_a_models_refusal_fails_the_task() 
     agent.was_sent(&[text(&next["id"])], &["sleep 300"]).await;
     agent.take_prompt().await.refuse(401, 0, "Wrong key");
     assert_mentions(&hub.task_reaches(&next, "status", "FAILED").await["result"], "Wrong key");
+    eventually("its complaint", async || {
+        hub.get("/api/agents?needs_attention=true").await["count"] == 1
+    })
+    .await;
+    assert_mentions(&sender.delegate("w").await["notice"], "Wrong key");
+}
+
+#[tokio::test]
+async fn without_credit_the_task_waits_and_then_goes_on() {
+    let hub = Hub::open().await;
+    let (mut agent, mut sender, task) = at_work(&hub, &[]).await;
+    agent.take_prompt().await.refuse(400, 0, "Your credit balance is too low to access the API.");
+    eventually("the pause", async || hub.sees("w", "BUSY").await["paused_until"].is_string()).await;
+    assert_mentions(&hub.task(&task).await["notes"], "credit balance");
+
+    hub.client_machine().run(&["resume", "w"]).await.unwrap();
+    agent.call("mcp__agent-bridge__task_get", json!({"task_id": task["id"]})).await;
+    finish(&mut agent, &task, "Added it.").await;
+    assert_eq!(sender.event("task.result").await["result"], "Added it.");
+}
+
+#[tokio::test]
+async fn its_commands_run_in_its_worktree_whatever_the_worker_inherited() {
+    let hub = Hub::open().await;
+    let (mut agent, mut sender) = (Agent::new().await, hub.agent("sender").await);
+    agent
+        .machine
+        .shell(
+            "git init -qb main; git -c user.name=A -c user.email=a@b commit -q --allow-empty -m x",
+        )
+        .await;
+    agent.set("BRIDGE_URL", hub.url());
+    agent.set("GIT_DIR", agent.machine.shell("echo -n $PWD/.git").await);
+    agent.start(&["worker", "--provider", "builtin", "--name", "w", "--permissions", "edit"]);
+    hub.sees("w", "ONLINE").await;
+    let task = sender.delegate("w").await;
+
+    agent
+        .attempt("execute_command", json!({"command": "git branch --show-current; echo $PWD"}))
+        .await;
+    question(&hub, &task).await;
+    hub.client_machine().run(&["answer", text(&task["id"]), "yes"]).await.unwrap();
+    let result = agent.result().await;
+    assert_mentions(&result, &format!("agent-bridge/{}", text(&task["id"])));
+    assert_mentions(&result, ".tree");
 }
 
 #[tokio::test]
@@ -105,7 +158,7 @@ async fn a_question_outlasts_its_worker_and_the_conversation_goes_on_with_the_an
     agent.was_sent(&["Which path?"], &[]).await;
     let read = agent.call("mcp__agent-bridge__task_get", json!({"task_id": task["id"]})).await;
     assert_mentions(read, "/orders");
-    agent.say("Added it.").await;
+    finish(&mut agent, &task, "Added it.").await;
     assert_eq!(sender.event("task.result").await["result"], "Added it.");
 }
 

@@ -15,8 +15,7 @@ const CARGO: &str = r#"case "$*" in
     "install --path . --locked") ;;
     *) echo "no stand-in for cargo $*"; exit 1 ;;
 esac"#;
-const CLAUDE: &str = r#"[ "$1" = --version ] && exec echo 2.1.358
-    echo 'GET /orders' > routes; echo '{"type": "result", "result": "Added the route"}'"#;
+const CLAUDE: &str = "reads; echo 'GET /orders' > routes; decides DONE 'Added the route'; says bye";
 const CODEX: &str = "echo 'codex-cli 0.177.3 --thread'";
 const GEMINI: &str = r#"[ "$1" = --version ] && exec echo 0.72.0; echo Gemini-is-here; exec cat"#;
 
@@ -37,8 +36,9 @@ async fn every_command_of_the_readme_works_as_written() {
 
     let mut hub = Hub::stopped(Machine::new().in_dir("backend"));
     hub.machine = hub.machine.with_env("SERVER_PORT", hub.port).with_env("BRIDGE_URL", hub.url());
+    let claude = format!("{}\n{CLAUDE}", crate::worker::MODEL);
     for (name, script) in
-        [("cargo", CARGO), ("claude", CLAUDE), ("codex", CODEX), ("gemini", GEMINI)]
+        [("cargo", CARGO), ("claude", &*claude), ("codex", CODEX), ("gemini", GEMINI)]
     {
         hub.machine.install(name, script);
     }

@@ -6,7 +6,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use bridge_llm::{Failure, Message, Piece, Request};
 
 use super::Agent;
-use crate::Event;
+use crate::{Event, Outage, turn::ModelError};
 
 const RETRIES: usize = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -54,7 +54,15 @@ impl Agent<'_> {
             _ => String::new(),
         };
         let message = format!("the model {:?} failed: {failure}{advice}", self.model);
-        anyhow::Error::msg(self.place.config.secrets.redact(message))
+        let outage = match failure {
+            Failure::Passing { .. } | Failure::Unpaid(_) => Some(Outage::Unavailable),
+            Failure::Unauthorized(_) => Some(Outage::Unauthorized),
+            Failure::ContextFull(_) | Failure::Lasting(_) => None,
+        };
+        anyhow::Error::msg(ModelError {
+            message: self.place.config.secrets.redact(message),
+            outage,
+        })
     }
 
     async fn try_reply(&self, request: Request<'_>, is_aloud: bool) -> Result<Message, Failure> {

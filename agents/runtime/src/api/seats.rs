@@ -117,6 +117,7 @@ impl Seats {
             let last = last.unwrap_or(Event::Error {
                 message: "The turn was cancelled.".into(),
                 cancelled: true,
+                outage: None,
             });
             seat.events.send(last.clone()).ok();
             tokio::spawn(async move { caller.send(last).await });

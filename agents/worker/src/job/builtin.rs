@@ -4,33 +4,48 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, ensure};
 use bridge_protocol::{Note, QuestionKind, TaskStatus, limits, params::Update};
-use bridge_providers::{SERVER_NAME, headless::Turn};
-use bridge_runtime::{Config, Conversation, Event, Opening, SessionId};
+use bridge_providers::{
+    SERVER_NAME,
+    headless::{self, Turn},
+};
+use bridge_runtime::{Config, Conversation, Event, Opening, Outage, SessionId};
 use tokio::{process::Command, sync::watch};
 
-use super::{Job, run::PROGRESS};
+use super::{Job, Site, run::PROGRESS};
 
 /// How the hub signs a person's note.
 const PERSON: &str = "operator:";
+const EDITING_TOOLS: [&str; 2] = ["replace_in_file", "write_file"];
 
 impl Job {
-    /// `proxy` starts the MCP server through which it sees its task.
-    pub(crate) async fn converse(
+    /// `proxy` is the MCP server through which it sees its task.
+    pub(crate) fn open_conversation(
         &self,
         config: &Arc<Config>,
-        proxy: Command,
-        dir: &Path,
+        proxy: &Path,
+        site: &Site,
+    ) -> anyhow::Result<Conversation> {
+        let resumed = self.entry().conversation.and_then(|id| id.parse().ok());
+        let id = resumed.unwrap_or_else(|| SessionId::random(&format!("task-{}", self.id)));
+        let name = id.to_string();
+        let opening = Opening {
+            id,
+            checkout: Some(site.dir.clone()),
+            environment: site.environment.clone(),
+            own_server: Some((SERVER_NAME.into(), Command::new(proxy))),
+            role: None,
+        };
+        let conversation = Conversation::open(config, opening)?;
+        self.note(|entry| entry.conversation = Some(name));
+        Ok(conversation)
+    }
+
+    pub(crate) async fn converse(
+        &self,
+        mut conversation: Conversation,
         prompt: String,
         turn: &watch::Sender<Turn>,
     ) -> anyhow::Result<()> {
-        let resumed = self.entry().conversation.and_then(|id| id.parse().ok());
-        let id = resumed.unwrap_or_else(|| SessionId::random(&format!("task-{}", self.id)));
-        self.note(|entry| entry.conversation = Some(id.to_string()));
-        turn.send_modify(|turn| turn.conversation = Some(id.to_string()));
-        let own_server = Some((SERVER_NAME.into(), proxy));
-        let opening = Opening { id, checkout: Some(dir.into()), own_server, role: None };
-        let mut conversation = Conversation::open(config, opening)?;
-
         let mut events = conversation.say(prompt);
         while let Some(event) = events.next().await {
             match event {
@@ -49,11 +64,29 @@ impl Job {
                         (turn.tool_calls, turn.last_tool) = (turn.tool_calls + 1, tool)
                     });
                 }
+                Event::ToolResult { tool, is_error, .. } if EDITING_TOOLS.contains(&&*tool) => {
+                    turn.send_modify(|Turn { edits, .. }| {
+                        edits.tried += 1;
+                        edits.denied += u32::from(is_error);
+                    });
+                }
                 Event::Notice { message } | Event::Retry { message } => {
                     tracing::warn!("{}: {message:?}", self.id)
                 }
                 Event::Done { content } => turn.send_modify(|turn| turn.text = content),
-                Event::Error { message, .. } => turn.send_modify(|turn| turn.error = Some(message)),
+                Event::Error { message, outage, .. } => {
+                    if outage == Some(Outage::Unauthorized) {
+                        // The key was read at the start, so only a restart can clear this.
+                        std::mem::forget(
+                            self.worker
+                                .obstacles
+                                .raise(&format!("{message}. Mend its key, and restart it.")),
+                        );
+                    }
+                    let outage =
+                        (outage == Some(Outage::Unavailable)).then(headless::Outage::default);
+                    turn.send_modify(|turn| (turn.error, turn.outage) = (Some(message), outage));
+                }
                 _ => {}
             }
         }

@@ -1,24 +1,21 @@
-//! One run of the engine for a job: where it works, how long it may take, and word of its progress.
+//! One run of the engine for a job: getting it started, how long it may take, and word of its progress.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{future::pending, sync::Arc, time::Duration};
 
-use bridge_client::OutputDir;
-use bridge_protocol::{TaskDetail, params::Update};
+use anyhow::Context;
+use backon::{BackoffBuilder, ExponentialBuilder};
+use bridge_protocol::{Error, ErrorKind, TaskDetail, params::Update};
 use bridge_providers::{WORKER_URL, headless::Turn};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
-use super::{Job, finish};
+use super::{Job, Site, change::GIT_TIMEOUT};
 use crate::{
-    Engine,
-    engine::Cue,
+    engine::{Cue, Run},
     journal::Entry,
     relay::Relay,
-    worker::{PATIENCE, Worker},
-    worktree::{self, Worktree},
+    verdict,
+    worker::{PATIENCE, RETRY, Worker},
 };
 
 /// How often the sender may be told how a run is getting on.
@@ -27,73 +24,115 @@ const PROGRESS_PERIOD: Duration = Duration::from_secs(30);
 pub(super) const PROGRESS: &str = "At work:";
 const TICK: Duration = Duration::from_millis(200);
 
+/// Why a run did not start.
+enum Setback {
+    /// Any other task would meet it too, as with a full disk.
+    Worker(anyhow::Error),
+    Task(Error),
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Setback {
+    fn from(error: E) -> Self {
+        Self::Worker(error.into())
+    }
+}
+
 impl Job {
-    pub(super) async fn run_once(self: &Arc<Self>, cue: Cue) -> anyhow::Result<()> {
-        let (config, detail) = (&self.worker.config, self.read(self.id).await?);
-        let dir = self.workplace().await?;
-        let relay = Relay::open(self.clone()).await?;
-        let mut env =
-            vec![(WORKER_URL, relay.url.clone()), ("BRIDGE_TASK_ID", self.id.to_string())];
-        if matches!(config.engine, Engine::Command { .. }) {
-            env.push((
-                "BRIDGE_TASK_FILE",
-                self.lay_out(&detail, &dir).await?.to_string_lossy().into(),
-            ));
-        }
-        self.note(|entry| (entry.is_running, entry.last_words) = (true, None));
-        let Entry { conversation, spending, denied, .. } = self.entry();
-        let turn = watch::Sender::new(Turn { conversation, spending, denied, ..Turn::default() });
-        let is_late = tokio::select! {
-            () = config.engine.run(self, &detail.task, cue, &dir, &env, &turn) => false,
-            () = self.out_of_time() => true,
-            () = self.report_progress(&turn) => false,
+    /// An error is the task's own.
+    pub(super) async fn run_once(self: &Arc<Self>, cue: Cue) -> Result<(), Error> {
+        let config = &self.worker.config;
+        let cue = if self.entry().conversation.is_some() { cue } else { Cue::Start };
+        let (run, detail, _relay) = self.start_when_able().await?;
+
+        let Entry { conversation, spending, denied, edits, .. } = self.entry();
+        let turn =
+            watch::Sender::new(Turn { conversation, spending, denied, edits, ..Turn::default() });
+        let timeout = CancellationToken::new();
+        let clock = async {
+            self.out_of_time().await;
+            timeout.cancel();
+            pending().await
+        };
+        tokio::select! {
+            () = run.follow(self, &detail.task, cue, &turn, &timeout) => {}
+            () = clock => {}
+            () = self.report_progress(&turn) => {}
         };
         let mut turn = turn.borrow().clone();
-        if is_late {
+        if timeout.is_cancelled() {
             let limit = humantime::format_duration(config.task_timeout);
-            turn.error = Some(format!("It was stopped at the worker's --task-timeout of {limit}."));
+            let cause = format!("It was stopped at the worker's --task-timeout of {limit}.");
+            turn.error = Some(turn.error.map_or(cause.clone(), |error| format!("{cause} {error}")));
+            turn.outage = None;
         }
-        self.note(|entry| finish::conclude(entry, turn));
+        self.note(|entry| {
+            verdict::conclude(entry, turn, config.engine.is_command(), chrono::Utc::now())
+        });
         Ok(())
     }
 
-    async fn workplace(&self) -> anyhow::Result<PathBuf> {
-        let config = &self.worker.config;
-        if !config.worktree {
-            return Ok(config.dir.clone());
+    /// While the trouble is the worker's own, the task waits and the worker takes no other.
+    async fn start_when_able(self: &Arc<Self>) -> Result<(Run, TaskDetail, Relay), Error> {
+        let mut delays =
+            ExponentialBuilder::new().with_min_delay(RETRY).without_max_times().build();
+        loop {
+            let error = match self.start().await {
+                Ok(started) => {
+                    self.obstacle.lock().take();
+                    return Ok(started);
+                }
+                Err(Setback::Task(error)) => return Err(error),
+                Err(Setback::Worker(error)) => error,
+            };
+            if self.obstacle.lock().is_none() {
+                self.report_obstacle(&format!("{error:#}"), "It goes on when that is mended.")
+                    .await;
+            }
+            tokio::time::sleep(delays.next().unwrap_or(RETRY)).await;
         }
-        let base = match self.entry().base {
-            Some(base) => base,
-            None => worktree::head(&config.dir).await?,
-        };
-        self.note(|entry| entry.base = Some(base.clone()));
-        self.worktree().enter(&base).await
     }
 
-    pub(super) fn worktree(&self) -> Worktree {
-        let suffix = Some(self.entry().attempt)
-            .filter(|attempt| *attempt > 1)
-            .map(|attempt| format!("-{attempt}"));
-        let suffix = suffix.unwrap_or_default();
-        Worktree {
-            origin: self.worker.config.dir.clone(),
-            path: self.worker.journal.path(self.id, &format!("tree{suffix}")),
-            branch: format!("agent-bridge/{}{suffix}", self.id),
+    async fn start(self: &Arc<Self>) -> Result<(Run, TaskDetail, Relay), Setback> {
+        self.wait_for_processes().await;
+        let detail = self.read(self.id).await.map_err(Setback::Task)?;
+        let site = tokio::time::timeout(GIT_TIMEOUT, self.prepare_site()).await;
+        let mut site = site.context("git did not finish")??;
+        let (engine, relay) = (&self.worker.config.engine, Relay::open(self.clone()).await?);
+        site.environment.set(WORKER_URL, &relay.url);
+        site.environment.set("BRIDGE_TASK_ID", self.id.to_string());
+        if engine.is_command() {
+            self.lay_out(&detail, &mut site).await?;
         }
+        self.note(|entry| (entry.is_running, entry.last_words) = (true, None));
+        let run = engine
+            .start(self, &site)
+            .await
+            .inspect_err(|_| self.note(|entry| entry.is_running = false))?;
+        Ok((run, detail, relay))
     }
 
     /// A command has no tools, so it gets its task as a file of JSON, with its files on the disk.
-    async fn lay_out(&self, detail: &TaskDetail, dir: &Path) -> anyhow::Result<PathBuf> {
-        let Worker { config, rest, journal, .. } = &*self.worker;
-        let output = OutputDir { base: dir.into(), dir: config.output_dir.clone() };
+    async fn lay_out(&self, detail: &TaskDetail, site: &mut Site) -> Result<(), Setback> {
+        let Worker { rest, journal, .. } = &*self.worker;
         let mut task = serde_json::json!(detail);
-        if let Some(error) = output.receive_all(rest, &mut task, None, PATIENCE).await {
-            return Err(error.into());
+        match self
+            .output_dir(site.worktree.as_ref())
+            .receive_all(rest, &mut task, None, PATIENCE)
+            .await
+        {
+            // The hub is away, or the folder cannot be written.
+            Some(error) if matches!(error.kind, ErrorKind::Unavailable | ErrorKind::Limit) => {
+                return Err(error.into());
+            }
+            Some(error) => return Err(Setback::Task(error)),
+            None => {}
         }
         let path = journal.path(self.id, "task");
-        bridge_disk::write_private(&path, task.to_string())?;
+        bridge_disk::write_private(&path, task.to_string())
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        site.environment.set("BRIDGE_TASK_FILE", path);
         self.acknowledge(detail).await;
-        Ok(path)
+        Ok(())
     }
 
     /// Time does not count while the engine waits for other tasks.

@@ -1,7 +1,8 @@
-//! What a job waits for: an answer, the tasks that it delegated, and a quota.
+//! What a job waits for: an answer, the tasks that it delegated, and the end of an outage.
 
 use std::time::Duration;
 
+use bridge_process::Excerpt;
 use bridge_protocol::{
     Error, ErrorKind, News, TaskDetail, TaskId, TaskStatus, Time, Waited,
     params::{Update, UpdateStatus},
@@ -9,10 +10,11 @@ use bridge_protocol::{
 use tokio::time::Instant;
 
 use super::Job;
-use crate::{Engine, engine::Cue};
+use crate::engine::Cue;
 
-/// How often a job that waits for its quota asks whether an operator has resumed the worker.
+/// How often a job that waits out an outage asks whether an operator has resumed the worker.
 const RESUME_CHECK: Duration = Duration::from_secs(2);
+const REASON_BYTES: usize = 2 << 10;
 
 impl Job {
     /// Waits, with its slot lent out, until the tasks have ended or one of them needs this job.
@@ -36,7 +38,7 @@ impl Job {
                 if loan.is_some() {
                     self.slot.take().await;
                 }
-                self.see(&tasks);
+                self.show(&tasks);
                 return Ok(Waited { tasks, timed_out: !is_over, omitted: Vec::new() });
             }
             loan = Some(self.slot.lend());
@@ -68,14 +70,22 @@ impl Job {
         Ok(tasks)
     }
 
+    /// Notes that the engine has been shown these tasks in full.
+    pub(crate) fn show(&self, tasks: &[TaskDetail]) {
+        if self.entry.lock().is_unread && tasks.iter().any(|it| it.task.id == self.id) {
+            self.note(|entry| entry.is_unread = false);
+        }
+        self.see(tasks);
+    }
+
     /// Waits for whatever the last run left open. `None` means that it left nothing.
     pub(super) async fn next_cue(&self) -> Result<Option<Cue>, Error> {
-        if let Some(until) = self.entry().quota_until {
-            self.wait_for_quota(until).await;
-            return Ok(Some(Cue::QuotaIsBack));
+        if let Some(until) = self.entry().outage_until {
+            self.wait_out_outage(until).await?;
+            return Ok(Some(Cue::OutageIsOver));
         }
         // A command starts from the top each time, and would delegate again. It waits within its run.
-        let resumes = !matches!(self.worker.config.engine, Engine::Command { .. });
+        let resumes = !self.worker.config.engine.is_command();
         let (ids, mut changes) =
             (if resumes { self.family() } else { vec![self.id] }, self.worker.link.changes());
         loop {
@@ -114,14 +124,27 @@ impl Job {
         milestone(task).is_some_and(|it| !self.entry.lock().seen.contains(&it))
     }
 
-    async fn wait_for_quota(&self, until: Time) {
-        let note =
-            format!("The worker's quota is used up. It goes on at {}.", until.format("%FT%TZ"));
-        self.worker
-            .persist(UpdateStatus { paused_until: Some(until), ..UpdateStatus::default() })
-            .await
-            .ok();
-        self.worker.persist(Update { note: note.parse().ok(), ..self.update() }).await.ok();
+    /// Stops the worker from taking tasks, and tells this one's sender why it waits.
+    pub(super) async fn report_obstacle(&self, reason: &str, outlook: &str) {
+        let reason = Excerpt::of(reason.trim_end_matches('.'), REASON_BYTES);
+        *self.obstacle.lock() = Some(self.worker.obstacles.raise(&reason));
+        let note = format!("The worker cannot work: {reason}. {outlook}");
+        if let Err(error) =
+            self.worker.persist(Update { note: note.parse().ok(), ..self.update() }).await
+        {
+            tracing::debug!("{}: {error}", self.id);
+        }
+    }
+
+    async fn wait_out_outage(&self, until: Time) -> Result<(), Error> {
+        let reason = self.entry().outage.unwrap_or("its quota is used up".into());
+        self.report_obstacle(&reason, &format!("It goes on at {}.", until.format("%FT%TZ"))).await;
+        // An operator's longer pause stands.
+        if self.worker.persist(UpdateStatus::default()).await?.paused_until < Some(until) {
+            self.worker
+                .persist(UpdateStatus { paused_until: Some(until), ..UpdateStatus::default() })
+                .await?;
+        }
         // Its slot stays taken: any other task would run into the same limit. An operator can
         // resume the worker early.
         while chrono::Utc::now() < until {
@@ -137,7 +160,8 @@ impl Job {
                 break;
             }
         }
-        self.note(|entry| entry.quota_until = None);
+        self.note(|entry| (entry.outage_until, entry.outage) = (None, None));
+        Ok(())
     }
 }
 

@@ -47,6 +47,7 @@ pub(super) fn delegate(draft: &mut Draft, mut params: Delegate) -> Result<Noted<
         // Models write 0 for "no timeout".
         deadline: params.timeout_seconds.filter(|it| !it.0.is_zero()).map(|it| draft.now + it.0),
         files: Vec::new(),
+        change: None,
         source: params.source,
         usage: None,
         created_at: draft.now,

@@ -2,7 +2,7 @@
 
 use bridge_protocol::{Error, File, FileId, limits};
 
-use crate::{Change, FileRecord, TaskRecord, draft::Draft};
+use crate::{FileRecord, TaskRecord, Write, draft::Draft};
 
 /// The same upload twice is one file, so that a retried call names the same id.
 pub(super) fn add(draft: &mut Draft, mut record: FileRecord) -> Result<(), Error> {
@@ -11,7 +11,7 @@ pub(super) fn add(draft: &mut Draft, mut record: FileRecord) -> Result<(), Error
         None => record.file.id = FileId(draft.new_id()),
     }
     record.uploaded_at = draft.now;
-    draft.change(Change::File(record));
+    draft.write(Write::File(record));
     Ok(())
 }
 
@@ -26,15 +26,15 @@ pub(super) fn attach(
         let file = readable(draft, id.parse()?)?;
         if files.iter().all(|attached| attached.id != file.id) {
             files.push(File { from: Some(draft.actor()?.to_string()), ..file });
-        }
-        if files.len() > limits::FILES_PER_TASK {
-            return Err(Error::too_many_files());
+            if files.len() > limits::FILES_PER_TASK {
+                return Err(Error::too_many_files());
+            }
         }
     }
     Ok(std::mem::replace(&mut record.task.files, files).len() < record.task.files.len())
 }
 
-fn readable(draft: &Draft, id: FileId) -> Result<File, Error> {
+pub(super) fn readable(draft: &Draft, id: FileId) -> Result<File, Error> {
     let archive = draft.view.archive;
     let record = archive.file(id)?.ok_or_else(|| Error::file_not_found(id))?;
     let is_allowed = draft.actor()?.agent().is_none()

@@ -6,10 +6,10 @@ use bridge_protocol::{
 };
 
 use super::{
-    files, outcome, placement,
+    change, files, outcome, placement,
     update::{Standing, says_nothing, words},
 };
-use crate::{Attempt, Change, TaskRecord, draft::Draft};
+use crate::{Attempt, TaskRecord, Write, draft::Draft};
 
 /// Returns a notice for the caller, if there is one.
 pub(super) fn update(
@@ -22,14 +22,24 @@ pub(super) fn update(
     let task = &record.task;
     let is_repeat = params.status == Some(task.status)
         && (params.result.is_none() || params.result.as_deref() == task.result.as_deref());
-    if task.status.has_ended() && is_repeat && task.to_agent == Some(me.agent) {
-        return Ok(None);
+    let is_own_outcome = is_repeat && task.to_agent == Some(me.agent);
+    let brings_only_a_change = params.change.is_some() && params.status.is_none();
+    if task.status.has_ended()
+        && (is_own_outcome || (brings_only_a_change && standing == Standing::Current))
+    {
+        return add_late_change(draft, record, standing, params).map(|()| None);
     }
     if let Some(refusal) = objection(&record, standing, me, &params) {
-        return refuse(draft, record, refusal, params).map(|()| None);
+        return refuse(draft, record, standing, me, refusal, params).map(|()| None);
+    }
+    if let Some(new) = &params.change {
+        match params.status.is_some_and(TaskStatus::has_ended) {
+            true => _ = change::accept(draft, &mut record, new)?,
+            false => set_aside(draft, &mut record, me, &params)?,
+        }
     }
     let has_files = files::attach(draft, &mut record, params.files.clone())?;
-    let has_news = has_files || params.usage.is_some();
+    let has_news = has_files || params.usage.is_some() || params.change.is_some();
     record.task.usage = params.usage.clone().or(record.task.usage);
 
     match params.status {
@@ -96,22 +106,62 @@ fn objection(
     })
 }
 
-/// A refused result is kept as a note, with its files: someone worked for it.
+/// The run of a task that was cancelled or timed out has stopped, and this is what it had done.
+fn add_late_change(
+    draft: &mut Draft,
+    mut record: TaskRecord,
+    standing: Standing,
+    params: Update,
+) -> Result<(), Error> {
+    if let Some(new) = params.change.as_ref().filter(|_| standing == Standing::Current)
+        && change::accept(draft, &mut record, new)?
+    {
+        record.task.usage = params.usage.or(record.task.usage);
+        draft.push(record.task.from_agent, Push::Updated, record.task.id);
+        draft.amend(record, "late change", params.note.map(|note| note.to_string()));
+    }
+    Ok(())
+}
+
+/// A refused result is kept as a note, with its files and its change: someone worked for it.
 fn refuse(
     draft: &mut Draft,
     mut record: TaskRecord,
+    standing: Standing,
+    me: Attempt,
     mut refusal: Error,
     params: Update,
 ) -> Result<(), Error> {
-    if params.result.is_none() {
+    if params.result.is_none() && params.change.is_none() {
         return Err(refusal);
     }
     files::attach(draft, &mut record, params.files.clone()).ok();
+    let counts = standing == Standing::Current && record.task.status.has_ended();
+    match &params.change {
+        Some(new) if counts && change::accept(draft, &mut record, new)? => {
+            record.task.usage = params.usage.clone().or(record.task.usage);
+        }
+        _ => set_aside(draft, &mut record, me, &params)?,
+    }
     refusal.message += " Your result was kept as a note.";
     draft.refusal = Some(refusal);
     draft.push(record.task.from_agent, Push::Updated, record.task.id);
     draft.amend(record, "late result", words(&params));
     Ok(())
+}
+
+/// Keeps an update's change, if it has one, under the number of its author's last attempt.
+fn set_aside(
+    draft: &Draft,
+    record: &mut TaskRecord,
+    me: Attempt,
+    params: &Update,
+) -> Result<(), Error> {
+    let Some(new) = &params.change else { return Ok(()) };
+    let own = (1..).zip(&record.attempts).filter(|(_, attempt)| attempt.agent == me.agent);
+    let claimed =
+        own.map(|(number, _)| number).filter(|it| params.attempt.is_none_or(|most| *it <= most));
+    change::set_aside(draft, record, new, claimed.last().unwrap_or(0))
 }
 
 /// Acting on a task that is not started makes it the agent's own, and shows that it was read.
@@ -136,7 +186,7 @@ fn take_up(
     record.offered_at = Some(draft.now);
     record.seeking = false;
     record.task.delivery = Delivery::Read;
-    draft.change(Change::Read(me.agent, Subject::Task(record.task.id)));
+    draft.write(Write::Read(me.agent, Subject::Task(record.task.id)));
     Ok(())
 }
 

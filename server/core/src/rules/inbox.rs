@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bridge_protocol::{Acknowledged, Delivery, Error, InboxId, Message, Subject};
 
-use crate::{Change, draft::Draft};
+use crate::{Effect, Write, draft::Draft};
 
 /// Marks entries as read. One that is gone, or was replaced by newer news, is passed over.
 pub(super) fn acknowledge(draft: &mut Draft, ids: Vec<InboxId>) -> Result<Acknowledged, Error> {
@@ -15,7 +15,7 @@ pub(super) fn acknowledge(draft: &mut Draft, ids: Vec<InboxId>) -> Result<Acknow
         if serial.is_some_and(|serial| serial != unread.serial) || !read.insert(subject) {
             continue;
         }
-        draft.change(Change::Read(me, subject));
+        draft.write(Write::Read(me, subject));
         match subject {
             Subject::Task(id) => {
                 let mut record = draft.task(id)?;
@@ -26,7 +26,7 @@ pub(super) fn acknowledge(draft: &mut Draft, ids: Vec<InboxId>) -> Result<Acknow
             }
             Subject::Message(id) => {
                 if let Some(message) = draft.view.archive.message(id)? {
-                    draft.change(Change::Message(Message { delivery: Delivery::Read, ..message }));
+                    draft.effect(Effect::Message(Message { delivery: Delivery::Read, ..message }));
                 }
             }
         }

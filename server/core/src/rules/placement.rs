@@ -52,6 +52,8 @@ pub(super) fn outlook(draft: &Draft, record: &TaskRecord) -> Option<String> {
         Some(format!("{name} is {paused}. The task is queued."))
     } else if !target.is_online() {
         Some(format!("{name} is offline. The task is queued, and it gets it when it is back."))
+    } else if let Some(reason) = &target.agent.attention {
+        Some(format!("{name} needs a person, so the task is queued. It says: {reason}"))
     } else if target.agent.wake.is_none() {
         Some(format!("{name} cannot be woken, so it sees the task when it next checks its inbox."))
     } else {

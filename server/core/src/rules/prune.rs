@@ -2,7 +2,7 @@
 
 use bridge_protocol::Error;
 
-use crate::{Change, Leftovers, draft::Draft};
+use crate::{Effect, Leftovers, Write, draft::Draft};
 
 pub(super) fn prune(draft: &mut Draft, leftovers: Leftovers) -> Result<(), Error> {
     let (state, archive) = (draft.state(), draft.view.archive);
@@ -22,14 +22,14 @@ pub(super) fn prune(draft: &mut Draft, leftovers: Leftovers) -> Result<(), Error
         let is_untouched =
             archive.file(id)?.is_some_and(|record| record.uploaded_at == uploaded_at);
         if is_untouched && archive.tasks_with_file(id)?.is_empty() {
-            draft.change(Change::FilePruned(id));
+            draft.write(Write::FilePruned(id));
         }
     }
     for connection in sessions.into_iter().filter(|id| state.agent_on(*id).is_none()) {
-        draft.change(Change::SessionClosed(connection));
+        draft.effect(Effect::SessionClosed(connection));
     }
     if let Some(time) = retained_from {
-        draft.change(Change::RetainedFrom(time));
+        draft.write(Write::RetainedFrom(time));
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use super::{
     update::{says_nothing, words},
 };
 use crate::{
-    Change, TaskRecord,
+    TaskRecord, Write,
     draft::{Actor, Draft},
 };
 
@@ -80,7 +80,7 @@ fn answer(
     record.task.status = TaskStatus::InProgress;
     if let Some(sender) = record.task.from_agent {
         // Whoever answered it, the question is no longer the sender's to read.
-        draft.change(Change::Read(sender, Subject::Task(record.task.id)));
+        draft.write(Write::Read(sender, Subject::Task(record.task.id)));
         if record.task.to_agent == Some(sender) {
             record.task.delivery = Delivery::Read;
         }

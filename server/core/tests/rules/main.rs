@@ -1,5 +1,6 @@
 //! The rules, driven as the writer drives them, with a store in memory and a fake clock.
 
+mod changes;
 mod dependencies;
 mod identity;
 mod leases;

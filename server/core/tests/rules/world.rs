@@ -223,25 +223,30 @@ impl Disk {
         self.agents.extend(decision.agents.iter().map(|record| (record.agent.id, record.clone())));
         self.tasks.extend(decision.tasks.iter().map(|record| (record.task.id, record.clone())));
         self.events.extend(decision.events.iter().cloned());
-        for change in decision.changes.iter().cloned() {
-            match change {
-                Change::Unread(unread) => {
+        for write in decision.writes.iter().cloned() {
+            match write {
+                Write::Unread(unread) => {
                     _ = self.inbox.insert((unread.agent, unread.subject), unread)
                 }
-                Change::Read(agent, subject) => _ = self.inbox.remove(&(agent, subject)),
-                Change::Receipt { actor, key, receipt } => {
+                Write::Read(agent, subject) => _ = self.inbox.remove(&(agent, subject)),
+                Write::Receipt { actor, key, receipt } => {
                     _ = self.receipts.insert((actor, key), receipt)
                 }
-                Change::Message(message) => _ = self.messages.insert(message.id, message),
-                Change::File(record) => _ = self.files.insert(record.file.id, record),
-                Change::Alert(_, alert) => self.alerts.push(alert),
-                Change::TaskPruned(id) => {
+                Write::File(record) => _ = self.files.insert(record.file.id, record),
+                Write::FilePruned(id) => _ = self.files.remove(&id),
+                _ => {}
+            }
+        }
+        for effect in decision.effects.iter().cloned() {
+            match effect {
+                Effect::Message(message) => _ = self.messages.insert(message.id, message),
+                Effect::Alert(_, alert) => self.alerts.push(alert),
+                Effect::TaskPruned(id) => {
                     self.tasks.remove(&id);
                     self.inbox.retain(|(_, subject), _| *subject != Subject::Task(id));
                 }
-                Change::AgentPruned(id) => _ = self.agents.remove(&id),
-                Change::FilePruned(id) => _ = self.files.remove(&id),
-                _ => {}
+                Effect::AgentPruned(id) => _ = self.agents.remove(&id),
+                Effect::SessionClosed(_) => {}
             }
         }
     }

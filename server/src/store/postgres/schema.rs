@@ -3,10 +3,13 @@
 use anyhow::ensure;
 
 use super::Postgres;
-use crate::store::{MIGRATIONS, engine::Engine, head::Head, require_known_format};
+use crate::store::{MIGRATIONS, Snapshot, engine::Engine, head::Head, require_known_format};
 
 /// Replicas that start together take turns under this lock. It spells "ABrg".
 const MIGRATION_LOCK: &str = "SELECT pg_advisory_xact_lock(1094873703)";
+/// Every write begins by reading this table. So the migration waits for the older replicas' writes
+/// that are under way, and their next ones find the new format and are refused.
+const FENCE: &str = "LOCK TABLE agent_bridge";
 /// Compressing these two would cost more than it saves.
 const TUNING: &str = "ALTER TABLE feed ALTER record SET STORAGE EXTERNAL;
                       ALTER TABLE chunks ALTER bytes SET STORAGE EXTERNAL";
@@ -25,16 +28,20 @@ impl Postgres {
             self.roll_back();
             return Ok(self);
         }
+        if format > 0 {
+            self.with(|session| session.script(FENCE))?;
+        }
         for migration in &MIGRATIONS[format..] {
             self.with(|session| session.script(&translate(migration)))?;
         }
         let version = format!(
             "CREATE TABLE IF NOT EXISTS agent_bridge (format BIGINT NOT NULL);
-             DELETE FROM agent_bridge; INSERT INTO agent_bridge VALUES ({}); {TUNING}",
+             DELETE FROM agent_bridge; INSERT INTO agent_bridge (format) VALUES ({}); {TUNING}",
             MIGRATIONS.len()
         );
         self.with(|session| session.script(&version))?;
         Head::create(&self)?;
+        Snapshot(&self).live_records()?;
         self.commit()?;
         Ok(self)
     }

@@ -80,6 +80,11 @@ export class ScriptedModel {
     return this.#answer({ text });
   }
 
+  /** Answers with the vendor's error instead. */
+  async refuse(status: number, body: unknown): Promise<void> {
+    (await this.#held()).refuse(status, body);
+  }
+
   async #answer(answer: Answer): Promise<void> {
     (await this.#held()).answer(answer);
     this.#answers += 1;

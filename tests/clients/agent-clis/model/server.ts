@@ -7,7 +7,7 @@ import { text as readText } from "node:stream/consumers";
 
 import { defer, type Scope } from "../../rig/cleanup.ts";
 import { anthropic } from "./anthropic.ts";
-import type { Answer, Prompt } from "./dialect.ts";
+import { sendJson, type Answer, type Prompt } from "./dialect.ts";
 import { google } from "./google.ts";
 import { openai } from "./openai.ts";
 
@@ -15,6 +15,7 @@ import { openai } from "./openai.ts";
 export interface Held {
   prompt: Prompt;
   answer(answer: Answer): void;
+  refuse(status: number, body: unknown): void;
 }
 
 export class ModelServer {
@@ -79,6 +80,11 @@ export class ModelServer {
         answer: (answer) => {
           this.#held.delete(held);
           dialect.send(answer, response);
+        },
+        refuse: (status, error) => {
+          this.#held.delete(held);
+          response.statusCode = status;
+          sendJson(response, error);
         },
       };
       this.#held.add(held);

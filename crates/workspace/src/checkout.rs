@@ -1,25 +1,25 @@
-//! What git says of a directory. Every answer is optional: there may be no repository, or no git.
+//! What git says of a user's directory. Every answer is optional: there may be no repository, or no git.
 
 use std::{
     path::{Path, PathBuf},
-    process::Stdio,
     time::Duration,
 };
 
 use bridge_protocol::{Name, Source};
-use tokio::process::Command;
+
+use crate::git::Git;
 
 /// A huge or remote checkout must not hold a call up.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The top of the checkout that holds `dir`, or else `dir`.
 pub async fn root(dir: &Path) -> PathBuf {
-    git(dir, &["rev-parse", "--show-toplevel"]).await.map_or_else(|| dir.into(), PathBuf::from)
+    git(dir, ["rev-parse", "--show-toplevel"]).await.map_or_else(|| dir.into(), PathBuf::from)
 }
 
 /// The repository's name, which all of its worktrees share, or else the folder's.
 pub async fn project_name(dir: &Path) -> Option<Name> {
-    let git_dir = git(dir, &["rev-parse", "--path-format=absolute", "--git-common-dir"]).await;
+    let git_dir = git(dir, ["rev-parse", "--path-format=absolute", "--git-common-dir"]).await;
     let mut names = git_dir.as_deref().map_or(dir, Path::new).iter().rev();
     let name = names.next()?.to_string_lossy();
     match git_dir.is_some() && name.starts_with('.') {
@@ -32,9 +32,8 @@ pub async fn project_name(dir: &Path) -> Option<Name> {
 /// Where the checkout stands, and whether another machine could see that.
 pub async fn source(dir: &Path) -> Option<Source> {
     let (status, local_commit) = tokio::join!(
-        // The option keeps it from taking the index's lock under the user's own git.
-        git(dir, &["--no-optional-locks", "status", "--porcelain=v2", "--branch"]),
-        git(dir, &["rev-list", "--max-count=1", "HEAD", "--not", "--remotes"]),
+        git(dir, ["status", "--porcelain=v2", "--branch"]),
+        git(dir, ["rev-list", "--max-count=1", "HEAD", "--not", "--remotes"]),
     );
     let status = status?;
     // "(initial)" and "(detached)" stand for none.
@@ -50,9 +49,7 @@ pub async fn source(dir: &Path) -> Option<Source> {
     })
 }
 
-async fn git(dir: &Path, arguments: &[&str]) -> Option<String> {
-    let mut git = Command::new("git");
-    git.args(arguments).current_dir(dir).stdin(Stdio::null()).kill_on_drop(true);
-    let output = tokio::time::timeout(PATIENCE, git.output()).await.ok()?.ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().into())
+async fn git<const N: usize>(dir: &Path, arguments: [&str; N]) -> Option<String> {
+    let answer = Git::discover(dir).run(arguments).killed_on_drop().text();
+    tokio::time::timeout(TIMEOUT, answer).await.ok()?.ok()
 }

@@ -1,0 +1,80 @@
+//! Finding what would fail every task, before any is taken.
+
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use bridge_providers::{Provider, settings};
+use bridge_workspace::Repository;
+
+use crate::{Config, Engine, Isolation};
+
+/// The checks that are too slow to repeat, and then the others. Returns the repository, if tasks get
+/// worktrees.
+pub(crate) async fn check_at_start(config: &Config) -> Result<Option<Repository>> {
+    if let Engine::Cli { provider, .. } = config.engine {
+        provider.check_version().await?;
+        ensure!(
+            provider != Provider::Gemini || settings::is_wired(provider)?,
+            "{provider} gets its tools only from its own settings; run `agent-bridge setup gemini` first"
+        );
+    }
+    let repository = match config.isolation {
+        Isolation::InPlace => None,
+        Isolation::Worktree => {
+            Some(Repository::open(&config.dir).await.with_context(|| no_repository(config))?)
+        }
+    };
+    check(config, repository.as_ref()).await?;
+    Ok(repository)
+}
+
+/// The checks before each task.
+pub(crate) async fn check(config: &Config, repository: Option<&Repository>) -> Result<()> {
+    ensure!(config.dir.is_dir(), "its folder {} is not there", config.dir.display());
+    if let Some(repository) = repository {
+        repository.head().await.with_context(|| no_repository(config))?;
+    }
+    match &config.engine {
+        Engine::Cli { provider, proxy, .. } => {
+            locate(provider.program().as_ref(), &config.dir)?;
+            locate(proxy.as_ref(), &config.dir).map(drop)
+        }
+        Engine::Builtin { proxy, .. } => locate(proxy.as_ref(), &config.dir).map(drop),
+        Engine::Command { program, .. } => {
+            let found = locate(program, &config.dir)?;
+            // A script often finds its project by its own path, so the user's copy must not run.
+            let is_from_path = Path::new(program).components().count() == 1;
+            if let Some(repository) = repository.filter(|_| !is_from_path) {
+                ensure!(
+                    !repository.is_uncommitted(&found).await?,
+                    "`{}` is not committed, so a task's worktree has no copy of it; commit it, move it out of \
+                     the repository, or put its folder on PATH",
+                    program.display()
+                );
+            }
+            Ok(())
+        }
+    }
+}
+
+/// Where a program is: on `PATH`, or from here, or in `dir`.
+pub(crate) fn locate(program: &OsStr, dir: &Path) -> Result<PathBuf> {
+    let found = which::which(program).or_else(|_| which::which_in(program, None::<&str>, dir));
+    found.ok().with_context(|| {
+        format!(
+            "cannot run `{}`: there is no such program, on your PATH or in {}",
+            program.display(),
+            dir.display()
+        )
+    })
+}
+
+fn no_repository(config: &Config) -> String {
+    format!(
+        "a worktree needs a git repository with a commit, and {} is none (--in-place works without)",
+        config.dir.display()
+    )
+}

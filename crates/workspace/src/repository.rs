@@ -1,0 +1,102 @@
+//! The user's repository, as seen from the folder in which a worker stands.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+
+use crate::git::Git;
+
+#[derive(Clone)]
+pub struct Repository {
+    /// The top of the user's checkout.
+    pub(crate) top: PathBuf,
+    /// From there to the worker's folder.
+    pub(crate) prefix: PathBuf,
+    /// The git directory that all its worktrees share.
+    pub(crate) common_dir: PathBuf,
+}
+
+impl Repository {
+    /// Whether a folder is in a checkout, even in one that git cannot read just now.
+    pub fn holds(dir: &Path) -> bool {
+        dir.ancestors().any(|dir| dir.join(".git").exists())
+    }
+
+    /// `dir` has its symlinks resolved.
+    pub async fn open(dir: &Path) -> Result<Self> {
+        let git = Git::discover(dir);
+        let common_dir = git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+        let common_dir = PathBuf::from(common_dir.text().await?);
+        let prefix = PathBuf::from(git.run(["rev-parse", "--show-prefix"]).text().await?);
+        let top = dir.ancestors().nth(prefix.iter().count()).context("git found another folder")?;
+        Ok(Self { top: top.into(), prefix, common_dir })
+    }
+
+    /// The commit that the user has checked out.
+    pub async fn head(&self) -> Result<String> {
+        let mut git = self.git();
+        // If this checkout has gone, one further up must not answer in its place.
+        if let Some(parent) = self.top.parent() {
+            git = git.with("GIT_CEILING_DIRECTORIES", parent);
+        }
+        git.resolve("HEAD^{commit}").await?.context("it has no commit")
+    }
+
+    /// Whether a path is in the user's checkout but not in its last commit, and so in no worktree.
+    pub async fn is_uncommitted(&self, path: &Path) -> Result<bool> {
+        let Some(relative) = self.relative(path) else { return Ok(false) };
+        let name = relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+        Ok(self.git().resolve(&format!("HEAD:{name}")).await?.is_none())
+    }
+
+    /// Where a path is in the user's checkout, if it is there. It need not exist.
+    pub(crate) fn relative(&self, path: &Path) -> Option<PathBuf> {
+        // The outermost part that leads into the checkout: a link within it is the worktree's too.
+        let mut ancestors: Vec<_> = path.ancestors().filter(|it| it.is_absolute()).collect();
+        ancestors.reverse();
+        ancestors.into_iter().find_map(|ancestor| {
+            let mut relative =
+                ancestor.canonicalize().ok()?.strip_prefix(&self.top).ok()?.to_owned();
+            relative.extend(path.strip_prefix(ancestor).ok()?);
+            let leads_out = relative.starts_with("..") || relative.starts_with(".git");
+            (!leads_out).then_some(relative)
+        })
+    }
+
+    pub(crate) fn git(&self) -> Git {
+        Git::discover(&self.top)
+    }
+
+    /// For refs and objects, whatever has become of the checkout.
+    pub(crate) fn bare(&self) -> Git {
+        Git::bare(&self.common_dir)
+    }
+
+    /// Our own files, which all workers on this repository share.
+    pub(crate) fn state_dir(&self) -> PathBuf {
+        self.common_dir.join("agent-bridge")
+    }
+
+    /// Unlike `create_dir_all`, it does not bring back the folders of a repository that has gone.
+    pub(crate) fn create_state_dir(&self) -> Result<PathBuf> {
+        let dir = self.state_dir();
+        match fs::create_dir(&dir) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(error).with_context(|| format!("cannot create {}", dir.display()))
+            }
+            _ => Ok(dir),
+        }
+    }
+
+    /// Waits for a lock that lasts while the file is open.
+    pub(crate) async fn lock(&self, name: &str) -> Result<File> {
+        let path = self.create_state_dir()?.join(name);
+        let file = File::options().create(true).append(true).read(true).open(&path);
+        let file = file.with_context(|| format!("cannot open {}", path.display()))?;
+        Ok(tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await??)
+    }
+}

@@ -1,0 +1,60 @@
+# shellcheck shell=sh disable=SC2154
+# Every hook of a run's worktree. guard.rs sets state, their_hooks, branch and common_dir above this.
+
+hook=${0##*/}
+
+# The task's branch, and the branches and tags that the run created.
+is_own() {
+  [ "$1" = "refs/heads/$branch" ] || grep -Fqsx -- "$1" "$state/created"
+}
+
+refuse() {
+  echo "Agent Bridge: $1, so this task may not change it. Commit on $branch." >&2
+  exit 1
+}
+
+# check_update NEW_VALUE REF
+check_update() {
+  case $2 in
+    refs/stash) echo "$1" >>"$state/stashed" ;;
+    refs/heads/* | refs/tags/*)
+      if is_own "$2"; then
+        return
+      elif ! present=$(git rev-parse --quiet --verify "$2"); then
+        echo "$2" >>"$state/created"
+      elif [ "$1" != "$present" ]; then
+        refuse "$2 is the user's"
+      fi
+      ;;
+  esac
+}
+
+case $hook in
+  reference-transaction)
+    updates=$(cat)
+    if [ "$1" = prepared ]; then
+      printf '%s\n' "$updates" | while read -r _ new ref; do check_update "$new" "$ref"; done || exit
+    fi
+    [ -x "$their_hooks/$hook" ] || exit 0
+    printf '%s\n' "$updates" | "$their_hooks/$hook" "$@"
+    exit
+    ;;
+  post-checkout)
+    # The run gets the files of the branch that it asked for, and its commits move no branch.
+    if ref=$(git symbolic-ref --quiet HEAD) && ! is_own "$ref" && git rev-parse --quiet --verify HEAD >/dev/null; then
+      git update-ref --no-deref HEAD HEAD
+      echo "Agent Bridge: $ref is the user's, so HEAD is detached there. Commit as usual." >&2
+    fi
+    ;;
+  pre-push)
+    # The receiving side of a push would run without this guard.
+    target=$(unset GIT_DIR GIT_WORK_TREE && git -C "$2" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)
+    [ "$target" != "$common_dir" ] || refuse "$2 is the user's own repository"
+    ;;
+  post-index-change)
+    # No hook is told when an entry is popped, so this looks at which command is running.
+    case $(ps -o args= -p $PPID 2>/dev/null) in *" stash "*) : >>"$state/stashed" ;; esac
+    ;;
+esac
+
+[ ! -x "$their_hooks/$hook" ] || exec "$their_hooks/$hook" "$@"

@@ -1,0 +1,2 @@
+-- Format 2. A task's record may hold `change`. No table changes: the number alone keeps an older
+-- hub, which would drop that field, from writing.
