@@ -51,7 +51,7 @@ test("a task's page has its result, patch, usage and relatives", async ({ page, 
   const result = panel(page, "Result");
   await expect(result.getByRole("cell")).toHaveText(["Unit", "214", "Integration", "38"]);
   await expect(result.getByRole("link")).toHaveAttribute("rel", "noopener noreferrer");
-  await expect(panel(page, "Details")).toContainText(/48,210.*3,120.*\$0\.19/);
+  await expect(panel(page, "Details")).toContainText(/1 file, \+2 −1.*48,210.*3,120.*\$0\.19/);
   await expect(panel(page, "Part of")).toContainText("Add POST");
 
   const diff = panel(page, "Changes in refunds.patch");

@@ -315,6 +315,24 @@ export interface components {
             mcp_servers: string[];
             skills: string[];
         };
+        /** @description What a task did to a repository. */
+        Change: {
+            /** @description The commit that the patch applies to. */
+            base: string;
+            /** @description The branch that has `head`, in the worker's repository. */
+            branch: string;
+            /** Format: int32 */
+            deletions: number;
+            /** Format: int32 */
+            files_changed: number;
+            head: string;
+            /** Format: int32 */
+            insertions: number;
+            patch?: components["schemas"]["FileId"] | null;
+            review?: components["schemas"]["Review"] | null;
+            /** @description Its pull request. */
+            url?: string | null;
+        };
         /** @enum {string} */
         ChangeKind: "agent.online" | "agent.updated" | "agent.offline" | "task.created" | "task.updated" | "message.sent";
         /** @enum {string} */
@@ -417,6 +435,8 @@ export interface components {
         };
         /** @enum {string} */
         QuestionKind: "question" | "approval";
+        /** @enum {string} */
+        Review: "waiting" | "landed" | "dismissed";
         /** @description The sender's checkout when it delegated. */
         Source: {
             branch?: string | null;
@@ -458,6 +478,7 @@ export interface components {
              * @description How many times it has been started.
              */
             attempt: number;
+            change?: components["schemas"]["Change"] | null;
             /** Format: date-time */
             created_at: string;
             /** Format: date-time */

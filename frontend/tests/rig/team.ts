@@ -117,8 +117,17 @@ export async function assembleTeam(hub: Hub, routine?: (finishOne: () => Promise
   });
   await migrator.start(migration);
   await migrator.update(migration, { note: "The migration is written. Running the tests." });
+  const patch = (await hub.upload("refunds.patch", PATCH)).id;
   await migrator.finish(migration, RESULT, {
-    files: [(await hub.upload("refunds.patch", PATCH)).id],
+    files: [patch],
+    change: {
+      base: "9f2c".repeat(10),
+      head: "41d7".repeat(10),
+      branch: "agent-bridge/refunds",
+      files_changed: 1,
+      insertions: 2,
+      deletions: 1,
+    },
     usage: { input_tokens: 48_210, output_tokens: 3120, cost_usd: 0.19 },
   });
 

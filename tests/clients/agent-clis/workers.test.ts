@@ -73,8 +73,16 @@ for (const cli of [claude, codex, gemini]) {
 }
 
 const NO_CREDIT = [
-  [claude, 400, { type: "invalid_request_error", message: "Your credit balance is too low to access the Anthropic API." }],
-  [codex, 429, { type: "insufficient_quota", code: "insufficient_quota", message: "You exceeded your current quota." }],
+  [
+    claude,
+    400,
+    { type: "invalid_request_error", message: "Your credit balance is too low to access the Anthropic API." },
+  ],
+  [
+    codex,
+    429,
+    { type: "insufficient_quota", code: "insufficient_quota", message: "You exceeded your current quota." },
+  ],
 ] as const;
 
 for (const [cli, status, error] of NO_CREDIT) {

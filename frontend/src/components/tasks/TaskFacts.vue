@@ -15,8 +15,13 @@ const props = defineProps<{ task: Task }>();
 const known = (value: number | null | undefined, format: (value: number) => string) =>
   typeof value === "number" && format(value);
 
+function sizeOf({ files_changed: files, insertions, deletions }: NonNullable<Task["change"]>): string {
+  if (files === 0) return "Empty";
+  return `${formatCount(files)} ${files === 1 ? "file" : "files"}, +${insertions} −${deletions}`;
+}
+
 const facts = computed(() => {
-  const { delivery, attempt, max_attempts, created_at, deadline, to_project, skill, source, usage } =
+  const { delivery, attempt, max_attempts, created_at, deadline, to_project, skill, source, change, usage } =
     props.task;
   return Object.entries({
     Created: formatMoment(created_at),
@@ -28,6 +33,8 @@ const facts = computed(() => {
     Branch: source?.branch,
     Commit: source?.commit?.slice(0, 12),
     Checkout: source?.unpushed && "The sender had unpushed work",
+    Change: change && sizeOf(change),
+    "Worker's branch": change && change.files_changed > 0 && change.branch,
     "Tokens in": known(usage?.input_tokens, formatCount),
     "Tokens out": known(usage?.output_tokens, formatCount),
     Cost: known(usage?.cost_usd, formatCost),

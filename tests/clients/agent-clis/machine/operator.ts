@@ -6,7 +6,11 @@ import { z } from "zod";
 import { until } from "../../rig/deadline.ts";
 import { Agent, parseReply } from "../../rig/replies.ts";
 
-const AgentDetails = Agent.extend({ wake: z.string().nullable(), attention: z.string().nullable() });
+const AgentDetails = Agent.extend({
+  wake: z.string().nullable(),
+  attention: z.string().nullable(),
+  paused_until: z.string().nullable(),
+});
 export type AgentDetails = z.infer<typeof AgentDetails>;
 
 const TaskDetails = z.object({
@@ -48,6 +52,10 @@ export class Operator {
 
   async answer(taskId: string, note: string): Promise<void> {
     await this.#request("PATCH", `tasks/${taskId}`, { note });
+  }
+
+  async resume(agent: { id: string }): Promise<void> {
+    await this.#request("PATCH", `agents/${agent.id}`, { paused_until: new Date(0).toISOString() });
   }
 
   /** The task, once it has ended or asks a question. */
