@@ -7,7 +7,7 @@ use bridge_workspace::Repository;
 use serde_json::json;
 
 use crate::{
-    harness::{Hub, Machine},
+    harness::{Hub, Machine, eventually},
     plan::Plan,
     report::{Report, median},
 };
@@ -117,6 +117,9 @@ async fn backlog(tasks: usize) -> (Duration, usize) {
         let task = sender.event("task.result").await;
         failures += usize::from(task["status"] != "DONE" || task["change"]["files_changed"] != 2);
     }
+    // Old worktrees go beside the work, and that is part of its cost.
+    let worktrees = machine.path("repo/.git/worktrees");
+    eventually("the pruning", async || worktrees.read_dir().unwrap().count() <= 20).await;
     (started.elapsed() / tasks as u32, failures)
 }
 

@@ -23,6 +23,10 @@ impl Excerpt {
         excerpt.to_string()
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.left_out == 0
+    }
+
     pub fn add(&mut self, bytes: &[u8]) {
         let (first, rest) = bytes.split_at(bytes.len().min(self.half - self.head.len()));
         self.head.extend(first);

@@ -1,7 +1,7 @@
 //! One run of whatever does the work.
 
 use anyhow::Context;
-use bridge_process::{Child, Pipes, append};
+use bridge_process::{Child, Excerpt, Pipes, append};
 use bridge_protocol::{Task, limits};
 use bridge_providers::{Provider, headless::Turn};
 use bridge_runtime::Conversation;
@@ -84,7 +84,7 @@ impl Run {
         stop: &CancellationToken,
     ) {
         let prompt = prompt(task, cue);
-        let mut output = Vec::new();
+        let mut is_too_long = false;
         let finished = match self {
             Self::Builtin(conversation) => {
                 let conversed = stop.run_until_cancelled(job.converse(*conversation, prompt, turn));
@@ -94,6 +94,7 @@ impl Run {
                 return;
             }
             Self::Cli(provider, child) => {
+                let mut output = Vec::new();
                 let take = |bytes: &[u8]| {
                     for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
                         append(&mut output, piece, LINE_BYTES, "a line of its output")?;
@@ -108,19 +109,23 @@ impl Run {
                 let finished =
                     bridge_process::run_until(child, &prompt, take, stop.cancelled()).await;
                 turn.send_modify(|turn| turn.read(provider, &output));
+                if let Ok(end) = &finished {
+                    turn.send_modify(|turn| turn.read_stderr(&end.stderr));
+                }
                 finished
             }
             Self::Command(child) => {
-                let take =
-                    |bytes: &[u8]| append(&mut output, bytes, limits::TEXT_BYTES, "its output");
+                let mut output = Excerpt::new(limits::TEXT_BYTES);
+                let take = |bytes: &[u8]| {
+                    output.add(bytes);
+                    Ok(())
+                };
                 let input: &str =
                     if task.description.is_empty() { &task.title } else { &task.description };
                 let finished =
                     bridge_process::run_until(child, input, take, stop.cancelled()).await;
-                turn.send_modify(|turn| {
-                    turn.text = String::from_utf8_lossy(&output).into();
-                    turn.is_complete = true;
-                });
+                turn.send_modify(|turn| (turn.text, turn.is_complete) = (output.to_string(), true));
+                is_too_long = !output.is_whole();
                 finished
             }
         };
@@ -132,6 +137,9 @@ impl Run {
                 format!("{name} ended early ({}). {}", end.status, end.stderr).trim_end().into(),
             ),
         };
+        let excess = is_too_long.then(|| "Its output passed the limit of 1 MiB.".into());
+        let error =
+            excess.into_iter().chain(error).reduce(|excess, error| format!("{excess} {error}"));
         turn.send_modify(|turn| turn.error = turn.error.take().or(error));
     }
 }

@@ -72,6 +72,8 @@ pub(crate) struct Entry {
     #[serde(alias = "quota_until")]
     pub(crate) outage_until: Option<Time>,
     pub(crate) outage: Option<String>,
+    /// How often it has waited out one whose end was not known.
+    pub(crate) blind_waits: u32,
     /// What its last run came to, which is the outcome unless something is still open.
     pub(crate) last_words: Option<Outcome>,
     /// The files that came with its outcome.

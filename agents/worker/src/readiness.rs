@@ -43,21 +43,29 @@ pub(crate) async fn check(config: &Config, repository: Option<&Repository>) -> R
             locate(proxy.as_ref(), &config.dir).map(drop)
         }
         Engine::Builtin { proxy, .. } => locate(proxy.as_ref(), &config.dir).map(drop),
-        Engine::Command { program, .. } => {
+        Engine::Command { program, arguments } => {
             let found = locate(program, &config.dir)?;
-            // A script often finds its project by its own path, so the user's copy must not run.
+            let Some(repository) = repository else { return Ok(()) };
             let is_from_path = Path::new(program).components().count() == 1;
-            if let Some(repository) = repository.filter(|_| !is_from_path) {
-                ensure!(
-                    !repository.is_uncommitted(&found).await?,
-                    "`{}` is not committed, so a task's worktree has no copy of it; commit it, move it out of \
-                     the repository, or put its folder on PATH",
-                    program.display()
-                );
+            let files =
+                arguments.iter().map(Path::new).filter(|it| it.is_absolute() && it.is_file());
+            for file in files.chain((!is_from_path).then_some(&*found)) {
+                require_a_copy(repository, file).await?;
             }
             Ok(())
         }
     }
+}
+
+/// A script often finds its project by its own path, so the user's copy must not run. What git
+/// ignores, such as a virtual environment, is a tool and no part of the project.
+async fn require_a_copy(repository: &Repository, file: &Path) -> Result<()> {
+    ensure!(
+        !repository.is_uncommitted(file).await? || repository.is_ignored(file).await?,
+        "{} is not committed, so a task's worktree has no copy of it; commit it, or move it out of the repository",
+        file.display()
+    );
+    Ok(())
 }
 
 /// Where a program is: on `PATH`, or from here, or in `dir`.

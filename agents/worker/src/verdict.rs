@@ -10,6 +10,8 @@ use crate::journal::{Entry, Outcome};
 
 /// Leaves room for what is added to a result, and for JSON's escapes within the limit on a request.
 const SHOWN_BYTES: usize = 64 << 10;
+/// A day's worth. An error that lasts so long may be the task's own, and must not hold the queue for ever.
+const BLIND_WAITS: u32 = 96;
 const NEVER_READ: &str =
     "It never read its task. Its agent-bridge MCP server may have failed to start.";
 
@@ -18,9 +20,10 @@ const NEVER_READ: &str =
 pub(crate) fn conclude(entry: &mut Entry, turn: Turn, is_command: bool, now: Time) {
     if let Some(outcome) = entry.outcome.take() {
         entry.outcome = Some(qualified(outcome, entry, &turn));
-    } else if let Some(outage) = turn.outage {
+    } else if let Some(outage) = turn.outage.filter(|_| entry.blind_waits < BLIND_WAITS) {
         let reset = outage.resets_at.and_then(|seconds| Time::from_timestamp(seconds, 0));
         entry.outage_until = reset.filter(|reset| *reset > now).or(Some(now + QUOTA_PAUSE));
+        entry.blind_waits += u32::from(reset.is_none());
         entry.outage = turn.error;
     } else if turn.error.is_some() {
         entry.outcome = Some(without_verdict(entry, &turn));

@@ -82,7 +82,7 @@ impl Worker {
         }
     }
 
-    /// Never returns. It runs beside the jobs, so that no task waits for another's cleaning up.
+    /// Never returns. It runs beside the jobs, so that a task seldom waits for another's cleaning up.
     async fn keep_tidy(&self) {
         let mut clock = tokio::time::interval(self.config.keep.clamp(RETRY, TIDY_PERIOD));
         clock.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
@@ -95,7 +95,7 @@ impl Worker {
         }
     }
 
-    async fn prune_worktrees(&self) {
+    pub(crate) async fn prune_worktrees(&self) {
         if let Some(repository) = &self.repository
             && let Err(error) = repository.prune(self.journal.dir(), self.config.keep).await
         {

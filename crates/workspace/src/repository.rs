@@ -53,6 +53,12 @@ impl Repository {
         Ok(self.git().resolve(&format!("HEAD:{name}")).await?.is_none())
     }
 
+    /// Whether a path is in the user's checkout, and git ignores it there.
+    pub async fn is_ignored(&self, path: &Path) -> Result<bool> {
+        let Some(relative) = self.relative(path) else { return Ok(false) };
+        Ok(self.git().run(["check-ignore", "--"]).arg(relative).optional().await?.is_some())
+    }
+
     /// Where a path is in the user's checkout, if it is there. It need not exist.
     pub(crate) fn relative(&self, path: &Path) -> Option<PathBuf> {
         // The outermost part that leads into the checkout: a link within it is the worktree's too.

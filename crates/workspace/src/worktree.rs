@@ -11,7 +11,6 @@ mod guard;
 mod history;
 mod prune;
 mod relocate;
-mod stash;
 mod submodules;
 mod take;
 
@@ -27,7 +26,7 @@ use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 pub use self::take::{Leftover, Taken};
-use self::{stash::Stash, submodules::Submodule, take::Ending};
+use self::{submodules::Submodule, take::Ending};
 use crate::{Repository, git::Git};
 
 const FORMAT: Format = Format(1);
@@ -50,8 +49,8 @@ struct Record {
     /// Its own git directory, once git has made that.
     git_dir: PathBuf,
     submodules: Vec<Submodule>,
-    /// The user's, when the worktree was made.
-    stashes: Vec<Stash>,
+    /// The branch that the user was on then, if any.
+    users_branch: Option<String>,
     stage: Stage,
 }
 

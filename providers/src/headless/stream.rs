@@ -17,7 +17,7 @@ const DENIALS: usize = 20;
 const EDITING_TOOLS: [&str; 7] =
     ["Edit", "MultiEdit", "NotebookEdit", "Write", "file_change", "replace", "write_file"];
 /// How the CLIs say, in lower case, that the fault is not the task's. They share no code for it.
-const WORDS_FOR_OUTAGE: [&str; 25] = [
+const WORDS_FOR_OUTAGE: [&str; 26] = [
     // The account has used up what it may.
     "429 too many",
     "402 payment required",
@@ -34,6 +34,7 @@ const WORDS_FOR_OUTAGE: [&str; 25] = [
     "/login",
     "401 unauthorized",
     "api key not valid",
+    "auth method",
     "invalid api key",
     "sign in again",
     // The vendor is out of reach, even after the CLI's own retries.
@@ -100,6 +101,13 @@ impl Turn {
             Provider::Claude => self.read_claude(&line),
             Provider::Codex => self.read_codex(&line),
             Provider::Gemini => self.read_gemini(&line),
+        }
+    }
+
+    /// A CLI that gives up before its turn begins says why on stderr alone.
+    pub fn read_stderr(&mut self, stderr: &str) {
+        if !self.is_complete && self.tool_calls == 0 && speaks_of_outage(stderr) {
+            self.outage = Some(Outage::default());
         }
     }
 

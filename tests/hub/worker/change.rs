@@ -43,12 +43,22 @@ async fn a_run_that_goes_back_amends_or_pushes_still_returns_just_its_edits() {
 }
 
 #[tokio::test]
+async fn to_merge_another_branch_is_a_change() {
+    let shop = Shop::open().await;
+    for how in ["--ff-only", "--no-ff --no-edit", "--no-ff --no-commit"] {
+        let task = shop.run(&format!("git merge -q {how} develop"), "DONE").await;
+        assert_eq!(shop.files_in_patch(&task).await, "d", "{how}");
+    }
+}
+
+#[tokio::test]
 async fn a_merge_or_rebase_that_is_left_open_is_not_done_and_commits_no_markers() {
     let shop = Shop::open().await;
     let operations = [
         "git merge develop || true",
         "git merge develop || git add -A",
         "git merge --squash develop || true",
+        "git merge --squash develop || git add -A",
         "git cherry-pick develop || true",
         "git rebase develop || true",
         "git rebase develop || { echo resolved > d; git add d; }",

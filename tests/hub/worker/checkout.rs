@@ -27,6 +27,10 @@ async fn git_refuses_to_move_or_delete_the_users_refs_and_no_other_repositorys()
         "git tag -d v1",
         "git fetch . +HEAD:develop",
         "git push -f . HEAD:develop",
+        "git push -f \"file://$HOME/repo/.git\" HEAD:develop",
+        "git branch -m develop renamed",
+        "git -C src branch -C develop",
+        "git worktree add -q --detach ~/side; git -C ~/side branch -f develop",
     ];
     for command in commands {
         let task =
@@ -50,19 +54,24 @@ async fn the_repositorys_own_hooks_still_see_a_runs_commits() {
 }
 
 #[tokio::test]
-async fn the_users_stash_is_as_it_was() {
+async fn a_run_has_a_stash_and_settings_of_its_own() {
     let shop = Shop::open().await;
-    for entries in 1..=2 {
-        shop.sh(&format!("echo {entries} >> src/c; git stash -q -- src")).await;
-        // With nothing to save, the pop takes the user's entry.
-        for script in [
-            "git stash -q; git stash pop -q",
-            "echo x >> a; git stash -q; git stash pop -q",
-            "git stash clear",
-        ] {
-            shop.run(script, "DONE").await;
-        }
+    shop.sh("for entry in 1 2; do echo $entry >> src/c; git stash -q -- src; done").await;
+    let scripts = [
+        "git stash -q; git stash pop -q || echo x > e",
+        "git stash drop -q || git stash clear; echo x > e",
+        "echo x > e; echo x > x.log; git -C src stash -qu; test ! -e e; test -e x.log; git stash pop -q",
+        "git config --local user.name Bot; git commit -q --allow-empty -m x; git log -1 --format=%an > e; grep -q Bot e",
+    ];
+    for script in scripts {
+        assert_eq!(shop.files_in_patch(&shop.run(script, "DONE").await).await, "e", "{script}");
     }
+
+    let task = shop.give(&format!("echo x >> b; git stash -q; {HALT}; git stash pop -q")).await;
+    shop.reaches("halted").await;
+    shop.sh("git stash -q -- a; touch ~/go").await;
+    assert_eq!(shop.files_in_patch(&shop.ended(&task).await).await, "b");
+    assert_eq!(shop.sh("git stash list | wc -l").await, "3");
 }
 
 #[tokio::test]
@@ -75,7 +84,7 @@ async fn whatever_tells_a_run_where_it_is_says_the_worktree() {
         "repo/fmt.sh",
         script.replace(
             "cat ~/environment",
-            "tr '\\0' '\\n' < /proc/$$/environ | grep -v ^GIT_CONFIG",
+            "tr '\\0' '\\n' < /proc/$$/environ | grep -v -e ^GIT_CONFIG -e ^PATH=",
         ),
     );
     shop.sh("chmod +x fmt.sh; git add fmt.sh; git commit -qm fmt fmt.sh; ln -s repo ~/link").await;
@@ -100,13 +109,16 @@ async fn whatever_tells_a_run_where_it_is_says_the_worktree() {
 }
 
 #[tokio::test]
-async fn a_script_that_no_worktree_would_have_is_refused() {
-    let shop = Shop::closed().await;
+async fn a_script_that_no_worktree_would_have_is_refused_and_an_ignored_file_is_the_users() {
+    let mut shop = Shop::closed().await;
     shop.sh("echo '#!/bin/sh' > new.sh; chmod +x new.sh").await;
     assert_mentions(
         shop.machine.run(&["worker", "--worktree", "--", "./new.sh"]).await.unwrap_err(),
         "is not committed",
     );
+    let ignored = shop.machine.write("repo/env.log", "shared");
+    shop.start_with(&["--worktree", "--", "cat", ignored.to_str().unwrap()]).await;
+    assert_eq!(shop.run("", "DONE").await["result"], "shared");
 }
 
 #[tokio::test]

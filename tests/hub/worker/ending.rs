@@ -103,6 +103,8 @@ async fn what_no_patch_can_carry_is_named_and_never_removed() {
         assert_mentions(&task["result"], &shop.sh_in(&task, "pwd").await);
         held.push((task, file));
     }
+    let hidden = "git init -q x.log/lib; git -C x.log/lib commit -q --allow-empty -m x; echo x > e";
+    held.push((shop.run(hidden, "DONE").await, "x.log/lib/.git/HEAD"));
     // Beside a tracked edit, an ignored file is only a build's output.
     let ordinary = shop.run("echo x > build.log; echo x > e", "DONE").await;
     eventually("the removal", async || !shop.keeps(&ordinary).await).await;

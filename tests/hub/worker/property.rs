@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::rig::*;
 
 /// `N` stands for a number that no other step has, so `mark-N` is text that exists nowhere else.
-const STEPS: [&str; 26] = [
+const STEPS: [&str; 27] = [
     "echo mark-N > new-N",
     "echo mark-N >> a",
     "echo mark-N >> d",
@@ -29,6 +29,7 @@ const STEPS: [&str; 26] = [
     "git stash -qu",
     "git stash pop -q",
     "git branch -f develop; git tag -d v1",
+    "git config made.key N; git branch -M develop made-N",
     "git init -q inner-N; echo mark-N > inner-N/f",
     "git update-index --assume-unchanged a",
     r#"touch "$(git rev-parse --git-dir)/index.lock""#,

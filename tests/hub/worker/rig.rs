@@ -19,7 +19,7 @@ const REPOSITORY: &str = r#"
 /// All of the user's that a task must leave alone.
 const BELONGINGS: &str = r#"
     git for-each-ref | grep -v -e refs/heads/agent-bridge -e refs/heads/made- -e refs/tags/made-
-    git stash list --format='%H %gs' | sort; cat .git/HEAD; cksum .git/config .git/index
+    git stash list --format='%H %gs' | sort; cat .git/HEAD; cksum .git/config .git/index; git reflog develop
     find . -name .git -prune -o -type f -exec cksum {} + | sort"#;
 
 pub(super) struct Shop {

@@ -85,10 +85,12 @@ async fn a_done_that_the_run_does_not_bear_out_is_a_failure() {
 #[tokio::test]
 async fn a_failure_keeps_both_ends_of_its_output() {
     let shop = Shop::open().await;
-    for stream in [1, 2] {
+    for (stream, lines) in [(1, 40_000), (2, 40_000), (1, 400_000)] {
         let task = shop
             .run(
-                &format!("exec >&{stream}; echo 'first line'; seq 40000; echo 'last line'; exit 1"),
+                &format!(
+                    "exec >&{stream}; echo 'first line'; seq {lines}; echo 'last line'; exit 1"
+                ),
                 "FAILED",
             )
             .await;
@@ -109,6 +111,7 @@ async fn a_cli_without_credit_or_a_login_holds_the_queue_and_says_why() {
     };
     let cases = [
         claude("Credit balance is too low"),
+        ("claude", "echo 'Invalid API key' >&2; exit 1".into(), "Invalid API key"),
         claude("Not logged in · Please run /login"),
         codex("Quota exceeded. Check your plan and billing details."),
         codex("Your workspace is out of credits. Add credits to continue."),

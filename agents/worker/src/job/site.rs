@@ -97,6 +97,9 @@ impl Job {
             }
         }
         let Some(repository) = &self.worker.repository else { return Ok(None) };
+        if repository.is_overgrown() {
+            self.worker.prune_worktrees().await;
+        }
         let start = match self.entry().start {
             Some(start) => start,
             None => repository.head().await?,

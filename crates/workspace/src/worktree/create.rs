@@ -63,14 +63,14 @@ impl Repository {
     }
 
     fn unopened(&self, name: &str, path: PathBuf, branch: String, start: &str) -> Worktree {
-        let (git_dir, submodules, stashes) = Default::default();
+        let (git_dir, submodules, users_branch) = Default::default();
         let record = Record {
             path,
             branch,
             start: start.into(),
             git_dir,
             submodules,
-            stashes,
+            users_branch,
             stage: Stage::Reserved,
         };
         Worktree { repository: self.clone(), name: name.into(), record }
@@ -93,7 +93,8 @@ impl Worktree {
                 .await?;
             self.record.submodules =
                 submodules::populate(&self.repository.top, self.path(), environment).await?;
-            self.record.stashes = self.users_stashes().await?;
+            let branch = self.repository.git().run(["symbolic-ref", "--quiet", "--short", "HEAD"]);
+            self.record.users_branch = branch.optional().await?;
             self.advance(Stage::Open).await?;
         }
         fs::create_dir_all(self.working_dir())?;

@@ -11,7 +11,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use super::Worktree;
+use super::{Worktree, history::Reflog};
 use crate::git::{Git, records};
 
 /// What one look at a worktree found. The work is done on a copy of its index, which neither a lock
@@ -130,6 +130,22 @@ impl Worktree {
         Ok(records(&list.bytes().await?).map(|path| path.to_path_lossy().into()).collect())
     }
 
+    /// Whether a folder that git ignores holds a repository in which someone has committed.
+    pub(super) async fn has_ignored_commits(&self) -> Result<bool> {
+        for path in self.ignored_files().await? {
+            let git_dir = self.path().join(path).join(".git");
+            // One that has no commit has no reflog to read.
+            if git_dir.is_dir()
+                && Reflog::read(&Git::bare(&git_dir))
+                    .await
+                    .is_ok_and(|it| it.made().next().is_some())
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Git passes over a `.git` in a folder that it tracks, and over anything in a submodule's
     /// folder, so each such folder is looked at.
     async fn inner_repositories(
@@ -183,6 +199,32 @@ impl Edits {
             }
         }
         self.git.run(["write-tree"]).text().await
+    }
+
+    /// The files that had a conflict and have gained its markers since `start`. `git add` calls a
+    /// file resolved whatever is in it.
+    pub(super) async fn with_conflict_markers(
+        &self,
+        start: &str,
+        tree: &str,
+    ) -> Result<Vec<String>> {
+        let marked = self
+            .git
+            .run(["diff-tree", "-r", "-z", "--name-only", "-G^(<{7}|>{7}) ", start, tree])
+            .bytes()
+            .await?;
+        if marked.is_empty() {
+            return Ok(Vec::new());
+        }
+        let resolved = self.git.run(["ls-files", "--resolve-undo", "-z"]).bytes().await?;
+        let resolved: HashSet<_> = records(&resolved)
+            .filter_map(|it| it.split_once_str("\t"))
+            .map(|(_, path)| path)
+            .collect();
+        Ok(records(&marked)
+            .filter(|path| resolved.contains(path))
+            .map(|path| path.to_str_lossy().into())
+            .collect())
     }
 
     /// Makes what was staged the worktree's own index.

@@ -18,13 +18,13 @@ struct Step {
 
 /// A run's history.
 pub(super) struct History<'a> {
-    pub(super) git: Git,
-    pub(super) reflog: Reflog,
+    git: Git,
+    reflog: Reflog,
     /// The commit that the worktree was made from.
-    pub(super) start: &'a str,
-    pub(super) branch: &'a str,
-    /// The commit that holds what the run left uncommitted, which is in no reflog.
-    pub(super) last_commit: Option<&'a str>,
+    start: &'a str,
+    branch: &'a str,
+    /// The commits that are known to be its own.
+    claimed: HashSet<String>,
 }
 
 pub(super) struct Commit {
@@ -54,6 +54,12 @@ impl Step {
     /// Whether the work of the commit before it lives on in what follows.
     fn carries_on(&self) -> bool {
         ["commit", "cherry-pick", "revert", "am", "merge", "pull", "rebase"].contains(&self.verb())
+    }
+
+    fn merges(&self) -> bool {
+        let is_rebase = self.action().ends_with(')');
+        self.action() == "commit (merge)"
+            || (["merge", "pull"].contains(&self.verb()) && !is_rebase)
     }
 
     fn rewrites(&self) -> bool {
@@ -106,9 +112,35 @@ impl Reflog {
     }
 }
 
-impl History<'_> {
+impl<'a> History<'a> {
+    pub(super) fn new(git: Git, reflog: Reflog, start: &'a str, branch: &'a str) -> Self {
+        let claimed = reflog.made().map(String::from).collect();
+        Self { git, reflog, start, branch, claimed }
+    }
+
+    /// The commit of what the run left uncommitted, which is in no reflog.
+    pub(super) fn add_last_commit(&mut self, commit: Option<&str>, concludes_a_merge: bool) {
+        let message = if concludes_a_merge { "commit (merge)" } else { "commit" };
+        self.reflog.0.extend(commit.map(|it| Step { commit: it.into(), message: message.into() }));
+        self.claimed.extend(commit.map(String::from));
+    }
+
+    /// To merge a branch is work, and what it brings is part of the change. To catch up with the
+    /// user's own branch, here or on a remote, is not.
+    pub(super) async fn claim_merged_branches(&mut self, users_branch: Option<&str>) -> Result<()> {
+        let users = users_branch
+            .iter()
+            .flat_map(|it| [format!("refs/heads/{it}"), format!("--glob=refs/remotes/*/{it}")]);
+        for (from, step) in self.reflog.moves().filter(|(_, step)| step.merges()) {
+            let brought =
+                self.git.run(["rev-list", "--ignore-missing", &step.commit, "--not", from]);
+            self.claimed.extend(brought.args(users.clone()).lines().await?);
+        }
+        Ok(())
+    }
+
     /// The run's own commits that `tips` have and `others` lack, oldest first. A commit is its own
-    /// if it was made here, builds on one that was, or is on no other branch or tag.
+    /// if it was made or merged here, builds on one that was, or is on no other branch or tag.
     pub(super) async fn own_commits(&self, tips: &[&str], others: &[&str]) -> Result<Vec<Commit>> {
         let list = |options: &[&str]| {
             let list = self.git.run(["rev-list"]).args(options).args(tips);
@@ -118,8 +150,7 @@ impl History<'_> {
         let mut commits: Vec<_> =
             list(&format).lines().await?.iter().filter_map(|it| Commit::parse(it)).collect();
 
-        let mut own: HashSet<_> =
-            self.reflog.made().chain(self.last_commit).map(String::from).collect();
+        let mut own = self.claimed.clone();
         // Reading every ref costs more with each task's branch, and is seldom needed.
         if !commits.iter().all(|commit| commit.is_or_follows(&mut own)) {
             let other_refs =

@@ -11,8 +11,16 @@ use crate::Repository;
 
 /// When a repository has more ended worktrees than this, the oldest go before their time.
 const MOST: usize = 20;
+/// However many of those are held, this many of the newest stay for their time.
+const NEWEST: usize = 10;
 
 impl Repository {
+    /// Whether pruning has fallen far behind. Git looks at every worktree to add one, so the next
+    /// had better wait for it.
+    pub fn is_overgrown(&self) -> bool {
+        fs::read_dir(self.state_dir()).is_ok_and(|entries| entries.count() > 3 * MOST)
+    }
+
     /// The worktrees in `home` are the caller's own, and go after `keep`. Any other goes when its
     /// own worker meant it to.
     pub async fn prune(&self, home: &Path, keep: Duration) -> Result<()> {
@@ -27,9 +35,10 @@ impl Repository {
         ended.sort_by_key(|(since, _)| *since);
 
         let mut count = ended.len();
-        for (_, mut worktree) in ended {
+        let older = count.saturating_sub(NEWEST);
+        for (place, (_, mut worktree)) in ended.into_iter().enumerate() {
             let keep = worktree.path().starts_with(home).then_some(keep);
-            match worktree.remove_if_due(keep, count > MOST).await {
+            match worktree.remove_if_due(keep, count > MOST && place < older).await {
                 Ok(is_gone) => count -= usize::from(is_gone),
                 Err(error) => {
                     tracing::warn!("cannot remove {}: {error:#}", worktree.path().display())
@@ -57,6 +66,10 @@ impl Worktree {
                 let is_locked_by_user = self.record.git_dir.join("locked").exists();
                 let is_due = (is_old || is_crowded) && !is_locked_by_user;
                 if is_due && self.was_worked_in(head).await? {
+                    tracing::warn!(
+                        "keeping {}, which has work that its task's change lacks",
+                        self.path().display()
+                    );
                     return self.hold().await.map(|()| false);
                 }
                 is_due
@@ -83,7 +96,7 @@ impl Worktree {
             return Ok(false);
         }
         let edits = self.edits().await?;
-        Ok(edits.is_dirty || !edits.repositories.is_empty())
+        Ok(edits.is_dirty || !edits.repositories.is_empty() || self.has_ignored_commits().await?)
     }
 
     /// Its record says so first and goes last, so half a worktree is never taken for a run's work.

@@ -72,7 +72,9 @@ impl Worktree {
             Some((flag, value)) => (OsString::from(format!("{flag}=")), Path::new(value)),
             None => (OsString::new(), Path::new(argument)),
         };
-        moved.push(self.counterpart(path).as_deref().unwrap_or(path));
+        // A path that is nowhere yet is one to write to.
+        let is_meant = |copy: &PathBuf| copy.exists() || !path.exists();
+        moved.push(self.counterpart(path).filter(is_meant).as_deref().unwrap_or(path));
         moved
     }
 }

@@ -97,8 +97,9 @@ impl Worktree {
         };
         let (Committed { commit, mut leftovers }, reflog) =
             tokio::try_join!(self.commit_edits(&head, message), Reflog::read(&git))?;
-        let history =
-            History { git: git.clone(), reflog, start, branch, last_commit: commit.as_deref() };
+        let mut history = History::new(git.clone(), reflog, start, branch);
+        history.add_last_commit(commit.as_deref(), self.record.git_dir.join("MERGE_HEAD").exists());
+        history.claim_merged_branches(self.record.users_branch.as_deref()).await?;
 
         // The run's work is where it stood at the end, unless it had only gone there to look.
         let last_place = commit.as_deref().unwrap_or(&head);
@@ -114,7 +115,7 @@ impl Worktree {
         let change = patch::measure(&git, &base, end, branch).await?;
 
         let mut unmerged = history.left_behind(&[on_branch, last_place], end, &own).await?;
-        unmerged.extend(self.own_stashes().await?);
+        unmerged.extend(self.stashes().await?);
         let saved = (1..).zip(unmerged).map(|(number, to)| Move {
             branch: format!("{branch}-kept-{number}"),
             from: None,
@@ -149,19 +150,13 @@ impl Worktree {
             leftovers.push(unfinished);
             return Ok(Committed { commit: None, leftovers });
         }
-        if !edits.is_dirty {
+        let tree = if edits.is_dirty { edits.write_tree().await? } else { head.into() };
+        if let Some(files) = in_words(edits.with_conflict_markers(self.start(), &tree).await?) {
+            leftovers.push(Leftover::Conflicts(files));
             return Ok(Committed { commit: None, leftovers });
         }
-
-        let tree = edits.write_tree().await?;
-        if UNCOMMITTED_OPERATIONS.iter().any(|file| git_dir.join(file).exists()) {
-            // `git add` calls a file resolved whatever is in it.
-            let marked =
-                git.run(["diff-tree", "-r", "--name-only", "-G^(<{7}|>{7}) ", head, &tree]);
-            if let Some(files) = in_words(marked.lines().await?) {
-                leftovers.push(Leftover::Conflicts(files));
-                return Ok(Committed { commit: None, leftovers });
-            }
+        if !edits.is_dirty {
+            return Ok(Committed { commit: None, leftovers });
         }
         let merged = fs::read_to_string(git_dir.join("MERGE_HEAD")).unwrap_or_default();
         let parents = [head].into_iter().chain(merged.lines()).flat_map(|parent| ["-p", parent]);
@@ -216,7 +211,7 @@ impl Worktree {
                 }
             }
         }
-        self.restore_stash().await
+        Ok(())
     }
 
     async fn detach(&self, commit: &str) -> Result<String> {

@@ -1,22 +1,13 @@
 # shellcheck shell=sh disable=SC2154
-# Every hook of a run's worktree. guard.rs sets state, their_hooks, branch and common_dir above this.
+# Every hook of a run's git.
 
 hook=${0##*/}
-
-# The task's branch, and the branches and tags that the run created.
-is_own() {
-  [ "$1" = "refs/heads/$branch" ] || grep -Fqsx -- "$1" "$state/created"
-}
-
-refuse() {
-  echo "Agent Bridge: $1, so this task may not change it. Commit on $branch." >&2
-  exit 1
-}
 
 # check_update NEW_VALUE REF
 check_update() {
   case $2 in
-    refs/stash) echo "$1" >>"$state/stashed" ;;
+    # Only a git that was started past the wrapper gets here.
+    refs/stash) refuse "this stash is the user's" ;;
     refs/heads/* | refs/tags/*)
       if is_own "$2"; then
         return
@@ -48,12 +39,8 @@ case $hook in
     ;;
   pre-push)
     # The receiving side of a push would run without this guard.
-    target=$(unset GIT_DIR GIT_WORK_TREE && git -C "$2" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)
+    target=$(unset GIT_DIR GIT_WORK_TREE && git -C "${2#file://}" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)
     [ "$target" != "$common_dir" ] || refuse "$2 is the user's own repository"
-    ;;
-  post-index-change)
-    # No hook is told when an entry is popped, so this looks at which command is running.
-    case $(ps -o args= -p $PPID 2>/dev/null) in *" stash "*) : >>"$state/stashed" ;; esac
     ;;
 esac
 
