@@ -25,7 +25,10 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("crates/workspace", &["disk", "process", "protocol"]),
     ("client-proxy", &["client", "crates/workspace", "disk", "llm", "protocol", "providers"]),
     ("agents/gateway", &["access", "client", "disk", "protocol", "providers"]),
-    ("agents/runtime", &["access", "client", "disk", "llm", "process", "protocol"]),
+    (
+        "agents/runtime",
+        &["access", "client", "crates/workspace", "disk", "llm", "process", "protocol"],
+    ),
     (
         "agents/worker",
         &[

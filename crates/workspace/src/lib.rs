@@ -10,6 +10,7 @@ pub mod checkout;
 mod git;
 mod patch;
 mod repository;
+pub mod secrets;
 mod worktree;
 
 pub use patch::Patch;
