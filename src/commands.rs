@@ -13,6 +13,7 @@ mod join;
 mod pause;
 mod pipeline;
 pub(crate) mod proxy;
+mod purge;
 mod runtime;
 mod serve;
 mod setup;
@@ -65,6 +66,8 @@ pub(crate) enum Command {
     Answer(answer::Args),
     /// Cancel a task and its open children
     Cancel(cancel::Args),
+    /// Remove a task's texts and files from the hub, as after a secret was sent
+    Purge(purge::Args),
     /// Keep new tasks from an agent, for a while or until it is resumed
     Pause(pause::Args),
     /// End an agent's pause
@@ -108,6 +111,7 @@ impl Command {
             Self::Delegate(args) => return run_lightly(delegate::run(*args, settings)),
             Self::Answer(args) => run_lightly(answer::run(args, settings))?,
             Self::Cancel(args) => run_lightly(cancel::run(args, settings))?,
+            Self::Purge(args) => run_lightly(purge::run(args, settings))?,
             Self::Pause(args) => run_lightly(pause::pause(args, settings))?,
             Self::Resume(target) => run_lightly(pause::resume(target, settings))?,
             Self::Watch(args) => run_lightly(watch::run(args, settings))?,

@@ -28,6 +28,7 @@ pub(crate) fn registration(
     let mcp_servers = Some(workplace.mcp_servers.clone());
     Register {
         project: workplace.project.clone(),
+        repository: workplace.repository.clone(),
         skills: Some(workplace.skills.clone()),
         capabilities: Some(CapabilityList { mcp_servers, ..CapabilityList::default() }),
         instance: known.or_else(|| Uuid::new_v4().to_string().parse().ok()),
@@ -41,13 +42,17 @@ pub(crate) fn registration(
 /// A registration with a model's changes. What identifies the conversation, and whose work it
 /// takes, is not a model's to change.
 pub(crate) fn amended(
-    known: Register,
+    mut known: Register,
     mut arguments: Map<String, Value>,
 ) -> Result<Register, Error> {
     if arguments.get("name").is_none_or(|name| name.is_null() || name == "") {
         arguments.insert("name".into(), json!(known.name));
     }
     let asked = Register::parse(arguments)?;
+    let is_renamed = asked.project.is_some() && asked.project != known.project;
+    if let Some(repository) = known.repository.as_mut().filter(|_| is_renamed) {
+        repository.folder = None;
+    }
     let nested = asked.capabilities.unwrap_or_default();
     let mcp_servers = nested.mcp_servers.or(known.capabilities.and_then(|it| it.mcp_servers));
     Ok(Register {

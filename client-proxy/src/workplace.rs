@@ -1,7 +1,7 @@
 //! What all conversations of one proxy share: its settings and its project.
 
 use bridge_client::{OutputDir, Rest};
-use bridge_protocol::Name;
+use bridge_protocol::{Name, params::Repository};
 use bridge_workspace::checkout;
 
 use crate::{Config, discovery, files::Files};
@@ -9,6 +9,7 @@ use crate::{Config, discovery, files::Files};
 pub(crate) struct Workplace {
     pub(crate) config: Config,
     pub(crate) project: Option<Name>,
+    pub(crate) repository: Option<Repository>,
     pub(crate) skills: Vec<Name>,
     pub(crate) mcp_servers: Vec<Name>,
     pub(crate) files: Files,
@@ -17,14 +18,19 @@ pub(crate) struct Workplace {
 impl Workplace {
     pub(crate) async fn survey(config: Config) -> anyhow::Result<Self> {
         let dir = &config.dir;
-        let (root, repository) = tokio::join!(checkout::root(dir), checkout::project_name(dir));
+        let (root, folder) = tokio::join!(checkout::root(dir), checkout::project_name(dir));
         // A conversation that starts in a folder of the repository has that folder's too.
         let in_both = |find: fn(&std::path::Path) -> Vec<Name>| {
             let nested = if *dir == root { Vec::new() } else { find(dir) };
             nested.into_iter().chain(find(&root)).take(bridge_protocol::limits::PAGE).collect()
         };
         Ok(Self {
-            project: config.project.clone().or(repository),
+            repository: checkout::identify(
+                dir,
+                folder.as_ref().filter(|_| config.project.is_none()),
+            )
+            .await,
+            project: config.project.clone().or(folder),
             skills: config.skills.clone().unwrap_or_else(|| in_both(discovery::skills)),
             mcp_servers: in_both(discovery::mcp_servers),
             files: Files {

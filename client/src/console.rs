@@ -52,6 +52,11 @@ impl Rest {
         self.write(Method::PATCH, &format!("/api/tasks/{}", params.task_id), params.into()).await
     }
 
+    /// It has no timeout, because it takes longer the larger the hub's store is.
+    pub async fn purge(&self, id: TaskId) -> Result<Noted<Task>, Error> {
+        self.json(self.request(Method::POST, &format!("/api/tasks/{id}/purge"))).await
+    }
+
     /// The messages of `/ws`, until the connection is lost.
     pub async fn watch(&self) -> Result<impl Stream<Item = Value> + Unpin + use<>, Error> {
         // A refused handshake says less than this does.

@@ -14,6 +14,12 @@ pub struct Agent {
     /// Unique in its project, regardless of case.
     pub name: String,
     pub project: Option<String>,
+    /// Its repository's remote, or else a name made from its root commit. Clones have the same.
+    pub repository: Option<String>,
+    /// It works unattended, on one task in each run.
+    #[serde(default)]
+    #[schema(required)]
+    pub is_worker: bool,
     /// The address that the hub saw.
     pub ip: String,
     pub machine: Option<String>,
@@ -39,9 +45,6 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// The `wake` of an unattended worker, whose models see their own tasks and nothing else.
-    pub const WORKER_ROUTE: &str = "worker";
-
     pub fn takes_routed_work(&self) -> bool {
         self.accepts == Accepts::All && self.paused_until.is_none()
     }

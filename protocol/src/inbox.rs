@@ -16,7 +16,7 @@ use crate::{
 pub struct Inbox {
     /// The agent's own to do, read or not: unread ones first, then oldest first.
     pub tasks: Vec<TaskDetail>,
-    /// Other tasks with news, oldest news first.
+    /// Other tasks with news: what needs action first, and then oldest first.
     pub updates: Vec<TaskDetail>,
     /// Oldest first.
     pub messages: Vec<Message>,
@@ -148,7 +148,11 @@ impl Subject {
 pub struct InboxId {
     pub subject: Subject,
     pub serial: Option<i64>,
+    /// Its reader was shown only the start of it. That clears the entry, and is no read receipt.
+    pub is_preview: bool,
 }
+
+const PREVIEW: &str = ".cut";
 
 impl fmt::Display for InboxId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -156,7 +160,8 @@ impl fmt::Display for InboxId {
             Subject::Task(id) => write!(f, "{id}")?,
             Subject::Message(id) => write!(f, "{id}")?,
         }
-        self.serial.map_or(Ok(()), |serial| write!(f, ".{serial}"))
+        self.serial.map_or(Ok(()), |serial| write!(f, ".{serial}"))?;
+        f.write_str(if self.is_preview { PREVIEW } else { "" })
     }
 }
 
@@ -165,12 +170,18 @@ impl FromStr for InboxId {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let parse = || {
-            let (subject, serial) = match text.trim().split_once('.') {
+            let text = text.trim().to_lowercase();
+            let (is_preview, text) = (text.ends_with(PREVIEW), text.trim_end_matches(PREVIEW));
+            let (subject, serial) = match text.split_once('.') {
                 Some((subject, serial)) => (subject, Some(serial.parse().ok()?)),
                 None => (text, None),
             };
             let task = subject.parse().map(Subject::Task);
-            Some(Self { subject: task.or(subject.parse().map(Subject::Message)).ok()?, serial })
+            Some(Self {
+                subject: task.or(subject.parse().map(Subject::Message)).ok()?,
+                serial,
+                is_preview,
+            })
         };
         let complaint = || format!("must hold ids from the inbox, not {}", quoted(text));
         parse().ok_or_else(|| Error::invalid_params(complaint()))

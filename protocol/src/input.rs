@@ -1,6 +1,8 @@
 //! Forgiving input. Models send numbers as strings, lists as JSON text and "" for nothing, so each
 //! type says here how to read what was meant, and which one schema type to advertise.
 
+pub(crate) mod keys;
+
 use std::{str::FromStr, time::Duration};
 
 use serde::{Serialize, Serializer};
@@ -10,7 +12,7 @@ use crate::{Error, ErrorKind, Time, limits, text::quoted};
 
 /// The parameters of an operation, as declared with `parameters!`.
 pub trait Parameters: Serialize + Sized {
-    /// Reads named arguments. Unknown ones are ignored, because some clients add their own.
+    /// Reads named arguments. Unknown ones are ignored, unless they are near a known one.
     fn parse(arguments: Map<String, Value>) -> Result<Self, Error>;
 
     /// A flat JSON schema of the parameters meant for models.
@@ -40,6 +42,7 @@ macro_rules! parameters {
                 mut arguments: serde_json::Map<String, serde_json::Value>,
             ) -> Result<Self, $crate::Error> {
                 use $crate::input::take;
+                $crate::input::keys::align(&mut arguments, &[$(stringify!($field)),*], &[$($(stringify!($hidden)),*)?])?;
                 Ok(Self {
                     $($field: take(&mut arguments, stringify!($field))?,)*
                     $($($hidden: take(&mut arguments, stringify!($hidden))?,)*)?

@@ -188,6 +188,7 @@ impl Method {
             other => input::object(other)
                 .map_err(|error| Error::invalid_params(format!("The parameters {error}.")))?,
         };
+        input::keys::align(&mut arguments, &["idempotency_key"], &[])?;
         let idempotency_key = input::take(&mut arguments, "idempotency_key")?;
         Ok(Call { request: self.request(arguments)?, idempotency_key })
     }

@@ -33,6 +33,18 @@ parameters! {
         /// The names of the tokens whose work it takes. Empty means everyone's.
         allow_from: Option<Vec<Name>>,
         dial: Option<Dial>,
+        is_worker: Option<bool>,
+        repository: Option<Repository>,
+    }
+
+    /// What tells one repository from another. It has a remote, a root commit or both.
+    #[derive(PartialEq, serde::Deserialize)]
+    pub struct Repository {
+        /// Like `github.com/acme/api`: with no scheme, user or password.
+        remote: Option<String>,
+        root: Option<String>,
+        /// The name of its folder, if `project` is only that and not a name that somebody chose.
+        folder: Option<String>,
     }
 
     /// Which of a program's connections this is. A registration that was held up on one that the
@@ -85,6 +97,8 @@ parameters! {
         live: bool,
         /// Only those that need a person.
         needs_attention: bool,
+        /// The OFFLINE ones after all the others.
+        live_first: bool,
     }
 
     pub struct SendMessage {
@@ -189,6 +203,16 @@ parameters! {
     }
 }
 
+impl Repository {
+    /// Forks share a root commit, so that counts only where one of the two has no remote.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        match (&self.remote, &other.remote) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => self.root.is_some() && self.root == other.root,
+        }
+    }
+}
+
 impl Register {
     pub fn named(name: Name) -> Self {
         Self {
@@ -203,6 +227,8 @@ impl Register {
             wake: None,
             allow_from: None,
             dial: None,
+            is_worker: None,
+            repository: None,
         }
     }
 }

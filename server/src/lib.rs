@@ -12,6 +12,7 @@ mod operations;
 mod outbox;
 mod presence;
 mod publish;
+mod reserve;
 mod retention;
 mod server;
 mod store;

@@ -11,7 +11,7 @@ use bridge_access::{Grant, Role};
 use bridge_core::{Caller, Command, Retry};
 use bridge_protocol::{
     Agent, AgentId, Call, Error, Heartbeat, HeartbeatDetail, News, Reply, Request, Subject, Task,
-    Title,
+    TaskId, Title,
     params::{Delegate, ListAgents, ListTasks, SearchTasks},
 };
 use sha2::{Digest, Sha256};
@@ -52,6 +52,17 @@ pub(crate) async fn operate(
     };
     let caller = Caller::Operator(grant.name.to_string());
     hub.writer.submit_as(caller, once(retry, command)).await.map(answer)
+}
+
+/// Returns once the bytes are gone from the disk too.
+pub(crate) async fn purge(hub: &Hub, grant: &Grant, task: TaskId) -> Result<Reply, Error> {
+    let dependents = hub.readers.read(move |db| db.tasks_naming(task)).await?;
+    let (caller, command) =
+        (Caller::Operator(grant.name.to_string()), Command::Purge { task, dependents });
+    let reply = hub.writer.submit_as(caller, command).await.map(answer)?;
+    hub.blobs.sweep().await?;
+    hub.readers.scrub().await?;
+    Ok(reply)
 }
 
 pub(crate) fn require_operator(grant: &Grant) -> Result<(), Error> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bridge_core::{Caller, Command};
 use bridge_protocol::Error;
 
-use crate::{hub::Hub, store::Cutoffs};
+use crate::{hub::Hub, reserve, store::Cutoffs};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// How long an upload waits to be attached to a task, unless the retention is shorter.
@@ -32,7 +32,9 @@ async fn prune(hub: &Hub) -> Result<(), Error> {
         uploads: now - retention.map_or(UNUSED_UPLOAD, |retention| retention.min(UNUSED_UPLOAD)),
         sessions: now - UNUSED_SESSION,
     };
+    let mut room = None;
     while let Some(leftovers) = hub.readers.read(move |db| db.leftovers(cutoffs)).await? {
+        room = room.or_else(|| reserve::borrow(&hub.config.storage));
         hub.writer.submit_as(Caller::Hub, Command::Prune(leftovers.into())).await?;
     }
     hub.blobs.sweep().await

@@ -23,7 +23,7 @@ use crate::{
     keyring::Keyring,
     listener::{Admission, load_tls},
     publish::Audience,
-    retention,
+    reserve, retention,
     store::{Readers, Store},
     tokens::TOKEN_PREFIX,
     transport,
@@ -62,6 +62,7 @@ impl Server {
         let (address, dir) = (listener.local_addr()?, &config.storage.data_dir);
         data_dir::prepare(dir)?;
         let lock = data_dir::lock(dir)?;
+        let _room = reserve::borrow(&config.storage);
         let store = Store::open(&config.storage)?;
         let webhook =
             config.webhook.as_ref().map(|it| Webhook::new(it, &store, dir)).transpose()?;
@@ -98,6 +99,7 @@ impl Server {
             Writer::start(store, &config, data_dir::id(dir)?, audience.clone())
                 .with_context(|| format!("cannot use {}", config.storage))?;
         let blobs = Blobs::open(&config.storage, readers.clone())?;
+        reserve::keep(&config.storage);
         let stopping = CancellationToken::new();
         let hub =
             Hub(Parts { config, is_guarded, writer, readers, blobs, audience, stopping }.into());

@@ -2,9 +2,11 @@
 
 mod access;
 mod agent;
+mod backlogs;
 mod backup;
 mod bad_input;
 mod connections;
+mod destinations;
 mod docs;
 mod durability;
 mod files;

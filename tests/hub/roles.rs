@@ -51,6 +51,7 @@ const ROUTES: &[(&str, [u16; 5])] = &[
     ("POST /messages",                  [401,  404,   404,     200,  404]),
     ("POST /mcp",                       [401,  404,   404,     200,  404]),
     ("DELETE /mcp",                     [401,  404,   404,     204,  404]),
+    ("POST /api/tasks/{id}/purge",      [401,  403,   403,     403,  200]),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -194,7 +194,10 @@ impl Job {
             if detail.task.status == TaskStatus::Pending {
                 // It was offered again while the worker was cut off. The attempt is still going.
                 let go_on = Update { status: Some(TaskStatus::InProgress), ..self.update() };
-                self.worker.persist(go_on).await.ok();
+                // It is refused if its sender wants it started afresh.
+                if self.worker.persist(go_on).await.is_err() {
+                    return;
+                }
             }
             changes.changed().await.ok();
         }

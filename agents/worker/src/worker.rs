@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Context;
 use bridge_client::{Link, Rest};
-use bridge_protocol::{Agent, Error, ErrorKind, Name, Operation, params::Register};
+use bridge_protocol::{Error, ErrorKind, Name, Operation, params::Register};
 use bridge_workspace::{Repository, checkout};
 use tokio::{
     sync::Notify,
@@ -116,12 +116,15 @@ async fn registration(config: &Config) -> anyhow::Result<Register> {
         Some(project) => Some(project.clone()),
         None => checkout::project_name(&config.dir).await,
     };
+    let folder = project.as_ref().filter(|_| config.project.is_none());
     Ok(Register {
+        repository: checkout::identify(&config.dir, folder).await,
         project,
         skills: Some(config.skills.clone()),
         machine,
         client: Some(client.parse::<Name>().context("a client's name")?),
-        wake: Name::nearest(Agent::WORKER_ROUTE),
+        wake: Name::nearest("worker"),
+        is_worker: Some(true),
         allow_from: Some(config.allow_from.clone()),
         ..Register::named(name)
     })

@@ -75,7 +75,7 @@ proptest! {
         prop_assert_eq!(loose(TaskId(key).to_string()).parse(), Ok(TaskId(key)));
         prop_assert!(MessageId(key).to_string().parse::<TaskId>().is_err());
         for subject in [Subject::Task(TaskId(key)), Subject::Message(MessageId(key))] {
-            let id = InboxId { subject, serial };
+            let id = InboxId { subject, serial, is_preview: serial.is_some_and(|it| it % 2 == 0) };
             prop_assert_eq!(loose(id.to_string()).parse(), Ok(id));
         }
     }

@@ -1,10 +1,11 @@
 //! Turns an operation's reply into a tool's result: one object, within the limit, that says what
 //! was cut and what to do next.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::fit::{page, preview, size};
-use crate::{AgentId, Error, Heartbeat, InboxId, Method, Request, Subject, limits};
+use crate::{AgentId, Error, Heartbeat, InboxId, Method, News, Request, Subject, limits};
 
 /// What is left of the limit after the hints and counts that are added last.
 const BUDGET_CHARS: usize = limits::TOOL_RESULT_CHARS - 1_000;
@@ -34,6 +35,10 @@ impl Presenter {
         request.set_peek();
         let offset = match request {
             Request::GetTask(get) => get.offset.take().unwrap_or(0) as usize,
+            Request::ListAgents(list) => {
+                list.live_first = true;
+                0
+            }
             _ => 0,
         };
         Self { method: request.method(), offset }
@@ -67,7 +72,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// The inbox entries that the result holds whole. Acknowledge them once it is delivered.
+    /// The inbox entries that the result has dealt with. Acknowledge them once it is delivered.
     pub fn read(&self) -> &[InboxId] {
         &self.read
     }
@@ -106,11 +111,14 @@ impl Output {
         self.list("agents", "Pass the last id as `after` for the rest.");
     }
 
-    /// What is unread gets room before what was read, so that calling again always gets further.
+    /// What needs action gets room first, then other news, and then what was read before.
     fn inbox(&mut self) {
         let fields = ["messages", "updates", "tasks", "sent"];
         let mut entries = self.take_entries(&fields);
-        entries.sort_by_key(|(_, entry)| entry.get("inbox_id").is_none());
+        entries.sort_by_key(|(_, entry)| {
+            let can_wait = News::deserialize(&entry["news"]).is_ok_and(|news| !news.interrupts());
+            (entry.get("inbox_id").is_none(), can_wait)
+        });
         self.fill(entries, "Call again for what is unread; task_list has all your tasks.");
     }
 
@@ -144,14 +152,18 @@ impl Output {
     /// Puts entries back in order: each whole if it fits, else as a preview, until one does not
     /// fit at all.
     fn fill(&mut self, entries: Vec<(&'static str, Value)>, how_to_get_more: &str) {
-        let mut room = BUDGET_CHARS.saturating_sub(size(&self.object));
+        let whole_room = BUDGET_CHARS.saturating_sub(size(&self.object));
+        let mut room = whole_room;
         let total = entries.len();
         for (index, (field, mut entry)) in entries.into_iter().enumerate() {
             let mut inbox_id = take_inbox_id(&mut entry);
             // A message has no other way to be read, so it waits for a result that has room.
             if size(&entry) >= room && field != "messages" {
+                // One that no result could hold would come again for ever, and hide what is behind it.
+                let can_never_fit = size(&entry) >= whole_room;
+                inbox_id =
+                    inbox_id.filter(|_| can_never_fit).map(|id| InboxId { is_preview: true, ..id });
                 cut(&mut entry);
-                inbox_id = None;
             }
             let Some(left) = room.checked_sub(size(&entry) + 1) else {
                 let left_out = total - index;

@@ -69,6 +69,11 @@ pub enum Command {
     AddFile(Box<FileRecord>),
     /// These alerts, by their numbers, were delivered or given up.
     SettleAlerts(Vec<i64>),
+    /// A person removes a task's texts and files. `dependents` are the tasks that may have copies.
+    Purge {
+        task: TaskId,
+        dependents: Vec<TaskId>,
+    },
     Prune(Box<Leftovers>),
 }
 

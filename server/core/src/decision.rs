@@ -79,6 +79,16 @@ pub enum Write {
     File(FileRecord),
     Wait(uuid::Uuid, StandingWait),
     AlertSettled(i64),
+    /// A long result, which stays for as long as any of its dependents does.
+    SharedResult {
+        task: TaskId,
+        dependent: TaskId,
+        text: std::sync::Arc<str>,
+    },
+    /// The task's notes go, and every copy of its texts that is in no task's record.
+    TaskPurged(TaskId),
+    /// The task no longer has the file.
+    FileDetached(FileId, TaskId),
     FilePruned(FileId),
     /// Messages and receipts from before this time may go.
     RetainedFrom(Time),

@@ -130,6 +130,17 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// The task as a reply or a connection gets it.
+    pub(crate) fn show(&self, record: TaskRecord) -> Result<Task, Error> {
+        record.into_task(|id| {
+            let just_shared = self.writes.iter().find_map(|write| match write {
+                Write::SharedResult { task, text, .. } if *task == id => Some(text.clone()),
+                _ => None,
+            });
+            just_shared.map_or_else(|| self.view.archive.shared_result(id), |text| Ok(Some(text)))
+        })
+    }
+
     pub(crate) fn new_id(&mut self) -> i64 {
         let seed = (self.now.timestamp_micros() ^ self.counters.last_id) as u64;
         let noise = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - ID_NOISE_BITS);
@@ -312,8 +323,10 @@ impl<'a> Draft<'a> {
         }
         for (agent, push, task) in std::mem::take(&mut self.pushes) {
             let to = self.agent(agent).and_then(|record| record.connection);
-            if let (Some(to), Some(record)) = (to, self.held_task(task)) {
-                self.signal(Signal::Task { to, push, task: record.task.clone().into() });
+            if let (Some(to), Some(record)) = (to, self.held_task(task))
+                && let Ok(task) = self.show(record.clone())
+            {
+                self.signal(Signal::Task { to, push, task: task.into() });
             }
         }
         self.recount();

@@ -1,9 +1,11 @@
 //! What the hub keeps. The JSON of these types is the stored format, so even a new field needs a new
 //! format number: an older hub that rewrote the record would drop the field.
 
+use std::sync::Arc;
+
 use bridge_protocol::{
     Agent, AgentId, AgentStatus, Error, File, InboxId, MessageId, News, Subject, Task, TaskId,
-    TaskStatus, Time,
+    TaskStatus, Time, params::Repository,
 };
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -61,6 +63,9 @@ pub struct AgentRecord {
     pub absent_since: Option<Time>,
     /// The folded names of the tokens whose work it takes. Empty means everyone's.
     pub allow_from: Vec<String>,
+    pub(crate) repository: Option<Repository>,
+    /// A person's pause, which the agent can lengthen and cannot shorten.
+    pub(crate) imposed_pause: Option<Time>,
 }
 
 impl AgentRecord {
@@ -75,6 +80,18 @@ impl AgentRecord {
 
     pub(crate) fn allows(&self, token: &str) -> bool {
         self.allow_from.is_empty() || self.allow_from.contains(&fold(token))
+    }
+
+    /// Whether its project is named after its folder, and so may share that name with a stranger.
+    pub(crate) fn has_guessed_project(&self) -> bool {
+        self.repository.as_ref().is_some_and(|repository| repository.folder.is_some())
+    }
+
+    /// Whether it is of a project that meant these repositories. Empty means any.
+    pub(crate) fn works_in(&self, repositories: &[String]) -> bool {
+        repositories.is_empty()
+            || !self.has_guessed_project()
+            || self.agent.repository.as_ref().is_some_and(|own| repositories.contains(own))
     }
 
     /// Its project in folded form, and "" for none.
@@ -99,6 +116,9 @@ pub struct TaskRecord {
 
     /// The hub chooses its agent, and may choose again.
     pub routed: bool,
+    /// The repositories that `to_project` meant when it was sent. Empty means any.
+    #[serde(default)]
+    pub(crate) repositories: Vec<String>,
     /// A model's choice of agent.
     pub preferred: Option<AgentId>,
     /// It would go to an eligible agent if there were one.
@@ -109,6 +129,16 @@ pub struct TaskRecord {
     pub offered_at: Option<Time>,
     /// Its last update, or its agent's last known sign of work.
     pub(crate) lease_from: Time,
+    /// It was given to its own holder again, whose last attempt may therefore not go on.
+    #[serde(default)]
+    pub(crate) is_restarted: bool,
+    /// The dependencies whose results are too long to copy, each with its size. The store keeps one
+    /// copy for all dependents, and `task.dependency_results` has none here.
+    #[serde(default)]
+    pub shared_results: Vec<(TaskId, usize)>,
+    /// Its texts and files were removed, and it takes no more.
+    #[serde(default)]
+    pub(crate) is_purged: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,6 +149,19 @@ pub struct Attempt {
 }
 
 impl TaskRecord {
+    /// The task as it is shown: with the results that `read` finds for [`Self::shared_results`].
+    pub fn into_task(
+        mut self,
+        read: impl Fn(TaskId) -> Result<Option<Arc<str>>, Error>,
+    ) -> Result<Task, Error> {
+        for dependency in &mut self.task.dependency_results {
+            if self.shared_results.iter().any(|(id, _)| *id == dependency.id) {
+                dependency.result = read(dependency.id)?;
+            }
+        }
+        Ok(self.task)
+    }
+
     /// The agents that may read it.
     pub fn parties(&self) -> impl Iterator<Item = AgentId> {
         self.task.from_agent.into_iter().chain(self.given_to.iter().copied())
@@ -173,7 +216,7 @@ pub struct Unread {
 
 impl Unread {
     pub fn id(&self) -> InboxId {
-        InboxId { subject: self.subject, serial: Some(self.serial) }
+        InboxId { subject: self.subject, serial: Some(self.serial), is_preview: false }
     }
 }
 

@@ -13,6 +13,7 @@ mod outcome;
 mod placement;
 mod presence;
 mod prune;
+mod purge;
 mod review;
 mod sender;
 mod update;
@@ -81,6 +82,9 @@ fn run(draft: &mut Draft, caller: &Caller, command: Command) -> Result<Option<Re
         Command::SettleAlerts(numbers) => {
             numbers.into_iter().for_each(|number| draft.write(Write::AlertSettled(number)));
         }
+        Command::Purge { task, dependents } => {
+            reply = Some(Reply::Update(purge::purge(draft, task, dependents)?));
+        }
         Command::Prune(leftovers) => prune::prune(draft, *leftovers)?,
     }
     Ok(reply)
@@ -128,7 +132,7 @@ fn once(
 }
 
 fn repeat(draft: &Draft, command: &Command, receipt: &Receipt) -> Result<Reply, Error> {
-    let task = |id| draft.task(id).map(|record| Noted { value: record.task, notice: None });
+    let task = |id| draft.show(draft.task(id)?).map(|value| Noted { value, notice: None });
     let me = || draft.me().map(|record| record.agent.clone());
     Ok(match (command, receipt.task) {
         (Command::Delegate(_), Some(id)) => Reply::Delegate(task(id)?),

@@ -3,11 +3,12 @@
 
 mod agenda;
 mod groups;
+mod projects;
 mod roster;
 mod router;
 mod window;
 
-use std::{collections::HashMap, ops::Deref, time::Duration};
+use std::{collections::HashMap, ops::Deref, sync::Arc, time::Duration};
 
 use bridge_protocol::{
     AgentId, Delivery, Error, FileId, Message, MessageId, Stats, Subject, TaskId, TaskStatus, Time,
@@ -38,6 +39,7 @@ pub trait Archive {
     fn file(&self, id: FileId) -> Result<Option<FileRecord>, Error>;
     /// The file that this token has uploaded with the same name and content, if any.
     fn same_file(&self, like: &FileRecord) -> Result<Option<FileRecord>, Error>;
+    fn shared_result(&self, task: TaskId) -> Result<Option<Arc<str>>, Error>;
     fn tasks_with_file(&self, id: FileId) -> Result<Vec<TaskId>, Error>;
 }
 
@@ -75,7 +77,7 @@ pub struct State {
     started: Groups<AgentId, TaskId>,
     /// By depth, the tasks that an agent has started or at least read.
     in_hand: Groups<AgentId, (u8, TaskId)>,
-    /// The children and the waiting dependents of a task.
+    /// The descendants and the waiting dependents of a task.
     followers: Groups<TaskId, TaskId>,
     seeking: Groups<Pool, TaskId>,
 
@@ -156,6 +158,7 @@ impl State {
                 Effect::AgentPruned(id) => {
                     if let Some(record) = self.roster.remove(*id) {
                         self.agenda.index_agent(&record, false);
+                        self.mark_tasks_waiting_for(&record);
                     }
                 }
                 Effect::Message(_)
@@ -253,13 +256,24 @@ impl State {
             self.agenda.index_agent(old, false);
         }
         self.agenda.index_agent(&record, true);
-        if old.is_none_or(|old| router::changes_routing(&old, &record)) {
+        if old.as_ref().is_none_or(|old| router::changes_routing(old, &record)) {
+            if let Some(old) = old.filter(|old| old.project_key() != record.project_key()) {
+                self.mark_tasks_waiting_for(&old);
+            }
             self.router.put(&record, self.assigned.len(&id));
             self.agenda.mark(self.assigned.get(&id));
             self.agenda
                 .mark(self.router.pools_of(id).iter().flat_map(|pool| self.seeking.get(pool)));
         }
         self.roster.insert(record);
+    }
+
+    /// A worker has left its project, whose tasks may now go to a conversation.
+    fn mark_tasks_waiting_for(&mut self, gone: &AgentRecord) {
+        if gone.agent.is_worker {
+            let pools = Pool::served_by(&gone.agent);
+            self.agenda.mark(pools.iter().flat_map(|pool| self.seeking.get(pool)));
+        }
     }
 
     fn put_task(&mut self, record: TaskRecord) {
@@ -292,7 +306,7 @@ impl State {
             self.in_hand.set(agent, (record.depth, task.id), present && is_in_hand);
         }
         let awaited = task.depends_on.iter().filter(|_| task.awaits_dependencies());
-        for leader in awaited.chain(&task.parent_task) {
+        for leader in awaited.chain(&record.ancestors) {
             self.followers.set(*leader, task.id, present);
         }
         if record.seeking {

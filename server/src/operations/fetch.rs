@@ -132,7 +132,7 @@ fn look_at(db: Snapshot, ids: &[TaskId], me: AgentId) -> Sight<Waited> {
 
 fn readable(db: Snapshot, id: TaskId, me: AgentId) -> Result<Task, Error> {
     match db.task(id)? {
-        Some(record) if record.involves(me) => Ok(record.task),
+        Some(record) if record.involves(me) => db.show(record),
         Some(_) => Err(Error::not_yours(id)),
         None => Err(Error::task_not_found(id)),
     }

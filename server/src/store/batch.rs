@@ -4,11 +4,12 @@
 use std::{
     cell::{Cell, OnceCell, RefCell},
     collections::BTreeMap,
+    sync::Arc,
 };
 
 use bridge_core::{
-    AgentRecord, Archive, Decision, Effect, Event, FileRecord, Receipt, StandingWait, TaskRecord,
-    Topic, Unread, Write, fold,
+    AgentRecord, Archive, Decision, Effect, Event, FileRecord, Receipt, Signal, StandingWait,
+    TaskRecord, Topic, Unread, Write, fold,
 };
 use bridge_protocol::{AgentId, Error, FileId, Message, MessageId, Subject, TaskId, Time};
 
@@ -75,6 +76,12 @@ impl<'a> Batch<'a> {
         decision.agents.iter().for_each(|record| self.save_agent(record));
         decision.tasks.iter().for_each(|record| self.save_task(record));
         decision.events.iter().for_each(|event| self.save_event(event));
+        // What connections are to be sent is held until the commit, and may be larger than any row.
+        for signal in &decision.signals {
+            if let Signal::Task { task, .. } = signal {
+                self.size.update(|size| size + task.weight());
+            }
+        }
         decision.writes.iter().try_for_each(|write| self.save_write(write))?;
         decision.effects.iter().try_for_each(|effect| self.save_effect(effect))
     }
@@ -170,6 +177,15 @@ impl<'a> Batch<'a> {
                     .execute(expired, &values![wait.opened_at - StandingWait::LIFETIME])?;
                 self.put(Table::Waits, values![*id, wait.opened_at, json(wait)]);
             }
+            Write::SharedResult { task, dependent, text } => {
+                let is_kept = "SELECT task FROM shared_results WHERE task = ?1";
+                if !self.snapshot()?.0.exists(is_kept, &values![*task])? {
+                    self.put(Table::SharedResults, values![*task, text.as_bytes()]);
+                }
+                self.put(Table::Dependents, values![*task, *dependent]);
+            }
+            Write::TaskPurged(id) => self.purge_task(*id)?,
+            Write::FileDetached(file, task) => self.delete(Table::TaskFiles, values![*file, *task]),
             Write::AlertSettled(seq) => self.delete(Table::Alerts, values![*seq]),
             Write::FilePruned(id) => self.delete_file(*id)?,
             Write::RetainedFrom(time) => self.delete_before(*time)?,
@@ -255,6 +271,10 @@ impl Archive for Batch<'_> {
 
     fn same_file(&self, like: &FileRecord) -> Result<Option<FileRecord>> {
         self.watch(|_| self.snapshot()?.same_file(like))
+    }
+
+    fn shared_result(&self, task: TaskId) -> Result<Option<Arc<str>>> {
+        self.get(Table::SharedResults, &values![task], |row| row.text(1).map(Arc::from))
     }
 
     fn tasks_with_file(&self, id: FileId) -> Result<Vec<TaskId>> {

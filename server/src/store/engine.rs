@@ -45,6 +45,11 @@ pub(super) trait Engine: Send {
         Ok(())
     }
 
+    /// Leaves nothing of deleted rows in the database's files, where that is in the hub's power.
+    fn scrub(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Returns once the transaction is on the disk.
     fn commit(&self) -> Result<()>;
 

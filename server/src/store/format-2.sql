@@ -1,2 +1,11 @@
--- Format 2. A task's record may hold `change`. No table changes: the number alone keeps an older
--- hub, which would drop that field, from writing.
+-- Format 2. Records gain fields, such as a task's `change`, which an older hub would drop.
+
+UPDATE agents SET record = replace(record, '"wake":"worker"', '"wake":"worker","is_worker":true');
+
+-- One copy of each long result that other tasks depend on, and those tasks.
+CREATE TABLE shared_results (task INTEGER PRIMARY KEY, result BLOB NOT NULL) STRICT;
+CREATE TABLE dependents (
+    task      INTEGER NOT NULL,
+    dependent INTEGER NOT NULL,
+    PRIMARY KEY (task, dependent)
+) STRICT, WITHOUT ROWID;

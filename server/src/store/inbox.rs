@@ -28,7 +28,8 @@ impl Snapshot<'_> {
         )?;
         let updates = details(
             "inbox JOIN tasks ON id = subject
-             WHERE agent = ?1 AND to_do_by IS DISTINCT FROM ?1 ORDER BY serial",
+             WHERE agent = ?1 AND to_do_by IS DISTINCT FROM ?1
+             ORDER BY news IN ('ended', 'progress', 'retried'), serial",
         )?;
         let mut inbox =
             Inbox { tasks, updates, messages: self.unread_messages(me)?, sent: Vec::new() };
@@ -57,7 +58,8 @@ impl Snapshot<'_> {
         let sql = "SELECT serial, record FROM inbox JOIN messages ON id = subject WHERE agent = ?1 ORDER BY subject";
         let message = |row: Row| {
             let (serial, message): (_, Message) = (Some(row.integer(0)?), row.record()?);
-            let inbox_id = InboxId { subject: Subject::Message(message.id), serial };
+            let inbox_id =
+                InboxId { subject: Subject::Message(message.id), serial, is_preview: false };
             Ok(Message { inbox_id: Some(inbox_id), ..message })
         };
         Ok(self.0.page(sql, &values![me], limits::PAGE, message, |it| it.text.len())?.entries)

@@ -53,13 +53,31 @@ impl Snapshot<'_> {
 
 impl Batch<'_> {
     pub(super) fn delete_task(&self, id: TaskId) -> Result<()> {
-        for agent in self.task(id)?.iter().flat_map(TaskRecord::parties) {
+        let record = self.task(id)?;
+        for agent in record.iter().flat_map(TaskRecord::parties) {
             self.delete(Table::Inbox, values![agent, id]);
+        }
+        for (dependency, _) in record.iter().flat_map(|record| &record.shared_results) {
+            self.delete(Table::Dependents, values![*dependency, id]);
+            let unused = "DELETE FROM shared_results WHERE task = ?1 AND NOT EXISTS (SELECT 1 FROM dependents WHERE task = ?1)";
+            self.snapshot()?.0.execute(unused, &values![*dependency])?;
         }
         self.delete(Table::Tasks, values![id]);
         let Snapshot(db) = self.snapshot()?;
         db.execute("DELETE FROM events WHERE task = ?1", &values![id])?;
         db.execute("DELETE FROM task_files WHERE task = ?1", &values![id]).map(drop)
+    }
+
+    /// An alert or a kept tool result that names the task may quote it.
+    pub(super) fn purge_task(&self, id: TaskId) -> Result<()> {
+        self.delete(Table::SharedResults, values![id]);
+        let Snapshot(db) = self.snapshot()?;
+        db.execute("UPDATE events SET note = NULL WHERE task = ?1", &values![id])?;
+        for table in [Table::Alerts, Table::Waits] {
+            let sql = format!("DELETE FROM {} WHERE record LIKE ?1", table.shape().name);
+            db.execute(&sql, &values![format!("%{id}%")])?;
+        }
+        Ok(())
     }
 
     pub(super) fn delete_agent(&self, id: AgentId) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Reading agents, tasks and the records around them.
 
+use std::{collections::HashMap, sync::Arc};
+
 use bridge_core::{
     AgentRecord, ConnectionId, FileRecord, Policy, Session, StandingWait, State, TaskRecord, fold,
 };
@@ -54,7 +56,19 @@ impl Snapshot<'_> {
         let agents = self.0.all("SELECT record FROM agents", &[], Row::record)?;
         let open =
             "SELECT record FROM tasks WHERE status IN ('PENDING', 'IN_PROGRESS', 'INPUT_REQUIRED')";
-        Ok((agents, self.0.all(open, &[], Row::record)?))
+        // Format 1 copied a result of any length to each dependent. In memory they share one.
+        let mut results = HashMap::new();
+        let open_tasks = self.0.all(open, &[], |row| {
+            let mut record: TaskRecord = row.record()?;
+            for copy in &mut record.task.dependency_results {
+                copy.result = copy
+                    .result
+                    .take()
+                    .map(|text| Arc::clone(results.entry(copy.id).or_insert(text)));
+            }
+            Ok(record)
+        })?;
+        Ok((agents, open_tasks))
     }
 
     pub(crate) fn agent(self, id: AgentId) -> Result<Option<AgentRecord>> {
@@ -77,7 +91,15 @@ impl Snapshot<'_> {
     /// Oldest first.
     pub(crate) fn agents(self, filter: &ListAgents) -> Result<Page<AgentRecord>> {
         let mut wanted = Conditions::default();
-        wanted.and("id > ?", filter.after.or(Some(AgentId(0))));
+        let after = filter.after.unwrap_or(AgentId(0));
+        let order = if filter.live_first { "status = 'OFFLINE', id" } else { "id" };
+        if filter.live_first {
+            let group = "CASE WHEN status = 'OFFLINE' THEN 1 ELSE 0 END";
+            let last_group = format!("coalesce((SELECT {group} FROM agents WHERE id = ?), 0)");
+            wanted.and(&format!("({group}, id) > ({last_group}, ?)"), Some(after));
+        } else {
+            wanted.and("id > ?", Some(after));
+        }
         wanted.and("project = ?", filter.project.as_deref().map(fold));
         wanted.and("status = ?", filter.status.map(AgentStatus::as_str));
         // The one way to say "contains" that every engine knows.
@@ -87,12 +109,24 @@ impl Snapshot<'_> {
         );
         wanted.and_if(filter.live, "status <> 'OFFLINE'");
         wanted.and_if(filter.needs_attention, "needs_attention = 1");
-        let sql = format!("SELECT record FROM agents WHERE {} ORDER BY id", wanted.sql());
+        let sql = format!("SELECT record FROM agents WHERE {} ORDER BY {order}", wanted.sql());
         self.0.page(&sql, &wanted.params, filter.limit.get(), Row::record, |_| 0)
     }
 
     pub(crate) fn task(self, id: TaskId) -> Result<Option<TaskRecord>> {
         self.0.one("SELECT record FROM tasks WHERE id = ?1", &values![id], Row::record)
+    }
+
+    /// The task as it is shown, with all its dependencies' results.
+    pub(crate) fn show(self, record: TaskRecord) -> Result<Task> {
+        let sql = "SELECT result FROM shared_results WHERE task = ?1";
+        record.into_task(|id| self.0.one(sql, &values![id], |row| row.text(0).map(Arc::from)))
+    }
+
+    /// The later tasks whose records name this one, among which are its dependents. It reads them all.
+    pub(crate) fn tasks_naming(self, id: TaskId) -> Result<Vec<TaskId>> {
+        let sql = "SELECT id FROM tasks WHERE id > ?1 AND record LIKE ?2";
+        self.0.all(sql, &values![id, format!("%\"{id}\"%")], |row| row.integer(0).map(TaskId))
     }
 
     /// Adds the notes, and what `reader` has not read about it.

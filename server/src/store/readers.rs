@@ -39,6 +39,11 @@ impl Readers {
         self.run(|db| Snapshot::take(db, queries)).await
     }
 
+    /// Writes wait for it.
+    pub(crate) async fn scrub(&self) -> Result<()> {
+        self.run(|db| db.scrub()).await
+    }
+
     /// Closes the idle connections, so that the writer's is the last and tidies the log away.
     pub(crate) fn close(&self) {
         self.0.idle.lock().clear();

@@ -215,6 +215,10 @@ impl Engine for Sqlite {
         Ok((Head::row(self)?, crate::now()))
     }
 
+    fn scrub(&self) -> Result<()> {
+        self.0.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").map_err(unavailable)
+    }
+
     fn commit(&self) -> Result<()> {
         self.execute("COMMIT", &[]).map(drop)
     }

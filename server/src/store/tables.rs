@@ -17,6 +17,8 @@ pub(super) enum Table {
     Tokens,
     Facts,
     Feed,
+    SharedResults,
+    Dependents,
 }
 
 /// A row's values come in the order of the three lists, with `record` last. Statements name their
@@ -78,6 +80,8 @@ impl Table {
                 shape("tokens", &["folded_name"], &[], &["name", "role", "hash", "created_at"])
             }
             Self::Facts => shape("facts", &["name"], &[], &["value"]),
+            Self::SharedResults => shape("shared_results", &["task"], &[], &["result"]),
+            Self::Dependents => shape("dependents", &["task", "dependent"], &[], &[]),
             Self::Feed => shape("feed", &["number"], &[], &["at", "record"]),
             Self::Waits => shape("waits", &["id"], &[], &["opened_at", "record"]),
         }

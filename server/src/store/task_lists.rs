@@ -40,9 +40,7 @@ impl Snapshot<'_> {
             true => self.task(TaskId(row.integer(0)?))?,
             false => Some(row.record()?),
         };
-        record
-            .map(|it| it.task)
-            .ok_or_else(|| unavailable("it is damaged: a listed task is missing"))
+        self.show(record.ok_or_else(|| unavailable("it is damaged: a listed task is missing"))?)
     }
 
     fn listed(self, filter: &TaskFilter, limit: usize) -> Result<Vec<Row>> {

@@ -60,6 +60,7 @@ fn routes() -> OpenApiRouter<Hub> {
         .routes(routes!(tasks::list_tasks, tasks::delegate_task))
         .routes(routes!(tasks::get_task, tasks::update_task))
         .routes(routes!(tasks::task_history))
+        .routes(routes!(tasks::purge_task))
         .routes(routes!(files::download_file))
         .routes(routes!(sign_in::whoami, sign_in::sign_in, sign_in::sign_out))
         .routes(routes!(tokens::list_tokens, tokens::create_token))

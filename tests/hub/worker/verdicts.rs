@@ -182,3 +182,25 @@ async fn a_worktree_that_cannot_be_made_fails_no_task() {
         assert_eq!(shop.ended(&task).await["result"], "one\n");
     }
 }
+
+#[tokio::test]
+async fn a_paused_worker_starts_nothing_more_of_its_queue() {
+    let shop = Shop::open().await;
+    let (running, queued) = (shop.give(HALT).await, shop.give("true").await);
+    shop.reaches("halted").await;
+    shop.sh("agent-bridge pause w; touch ~/go").await;
+    shop.ended(&running).await;
+    assert_eq!(shop.hub.task(&queued).await["delivery"], "queued");
+    shop.sh("agent-bridge resume w").await;
+    assert_eq!(shop.ended(&queued).await["status"], "DONE");
+}
+
+#[tokio::test]
+async fn reassigning_a_task_to_its_holder_starts_it_afresh() {
+    let shop = Shop::open().await;
+    let task = shop.give(&format!("[ ! -e ~/halted ] || exec test ! -e first; echo x > first; {HALT}")).await;
+    shop.reaches("halted").await;
+    shop.amend(&task, json!({"to_agent": "w"})).await;
+    let task = shop.ended(&task).await;
+    assert_eq!((&task["attempt"], &task["status"]), (&json!(2), &json!("DONE")));
+}

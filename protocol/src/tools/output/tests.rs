@@ -50,7 +50,7 @@ fn an_inbox_marks_as_read_only_what_it_shows_whole() {
     assert!(shown[0]["cut"].as_str().unwrap().contains("task_get"));
     assert!(inbox["more"].as_str().unwrap().starts_with(&(40 - shown.len()).to_string()));
     let whole: Vec<_> = shown[1..].iter().map(|task| task["id"].clone()).collect();
-    assert_eq!(json!(read), json!(whole));
+    assert_eq!((json!(read[0]), json!(read[1..])), (json!("t-0.cut"), json!(whole)));
     assert!(whole.len() > 15);
 }
 

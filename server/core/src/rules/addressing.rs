@@ -35,8 +35,36 @@ pub(super) fn resolve<'a>(
     }
 }
 
-pub(super) fn require_project(state: &State, project: &str) -> Result<(), Error> {
-    require_known("project", project, state.projects())
+/// What a sender means by a project's name.
+pub(super) struct Project {
+    pub(super) name: String,
+    /// Empty if its agents have named none.
+    pub(super) repositories: Vec<String>,
+}
+
+/// `name` is a project's, the folder's of one of its clones, or a repository's.
+pub(super) fn project(state: &State, name: &str) -> Result<Project, Error> {
+    let is_project = state.projects().len(&fold(name)) > 0;
+    let mut fits: Vec<_> = state.repositories().fits(name).collect();
+    if is_project && fits.iter().all(|fit| fold(&fit.project) != fold(name)) {
+        fits.clear();
+    }
+    let is_chosen = fits.iter().any(|fit| fit.is_chosen);
+    fits.retain(|fit| fit.is_chosen == is_chosen);
+    let mut repositories: Vec<_> = fits.iter().map(|fit| fit.repository.clone()).collect();
+    repositories.dedup();
+    if repositories.len() > 1 && !is_chosen {
+        return Err(Error::agent_not_found(format!(
+            "The project {name:?} is ambiguous: that name fits {} repositories. Give one of these as the project: {}.",
+            repositories.len(),
+            repositories[..repositories.len().min(CANDIDATES)].join(", "),
+        )));
+    }
+    let name = match fits.first() {
+        Some(fit) if !is_project => fit.project.clone(),
+        _ => require_known("project", name, state.projects()).map(|()| name.into())?,
+    };
+    Ok(Project { name, repositories })
 }
 
 pub(super) fn require_skill(state: &State, skill: &str) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use bridge_protocol::{Delivery, Error, Noted, Task, TaskId, TaskStatus, limits, params::Delegate};
 
-use super::{addressing, dependencies, files, outcome, placement};
+use super::{addressing, dependencies, files, outcome, placement, review};
 use crate::{TaskRecord, draft::Draft};
 
 pub(super) fn delegate(draft: &mut Draft, mut params: Delegate) -> Result<Noted<Task>, Error> {
@@ -15,6 +15,10 @@ pub(super) fn delegate(draft: &mut Draft, mut params: Delegate) -> Result<Noted<
             wait.as_secs() + 1,
         )));
     }
+    let project = match &params.to_project {
+        Some(name) if params.to_agent.is_none() => Some(addressing::project(state, name)?),
+        _ => None,
+    };
     let target = match &params.to_agent {
         Some(address) => {
             Some(addressing::assignee(state, address, params.to_project.as_deref(), &from_owner)?)
@@ -34,7 +38,10 @@ pub(super) fn delegate(draft: &mut Draft, mut params: Delegate) -> Result<Noted<
         from_name: draft.me().map_or_else(|_| sender.to_string(), |me| me.agent.address()),
         to_agent: None,
         to_name: None,
-        to_project: params.to_project.map(|project| project.to_string()),
+        to_project: project
+            .as_ref()
+            .map(|it| it.name.clone())
+            .or(params.to_project.map(|it| it.to_string())),
         skill: params.skill.map(|skill| skill.to_string()),
         delivery: Delivery::Queued,
         attempt: 0,
@@ -62,11 +69,15 @@ pub(super) fn delegate(draft: &mut Draft, mut params: Delegate) -> Result<Noted<
         depth,
         ancestors,
         routed: target.is_none(),
+        repositories: project.map(|it| it.repositories).unwrap_or_default(),
         preferred: params.prefer,
         seeking: false,
         moves: 0,
         offered_at: None,
         lease_from: draft.now,
+        is_restarted: false,
+        shared_results: Vec::new(),
+        is_purged: false,
     };
     files::attach(draft, &mut record, params.files)?;
     if let Some(target) = target {
@@ -78,7 +89,8 @@ pub(super) fn delegate(draft: &mut Draft, mut params: Delegate) -> Result<Noted<
         return Ok(Noted { value: draft.task(id)?.task, notice: None });
     }
     placement::place(draft, &mut record);
-    let reply = Noted { value: record.task.clone(), notice: placement::outlook(draft, &record) };
+    let reply =
+        Noted { value: draft.show(record.clone())?, notice: placement::outlook(draft, &record) };
     draft.put_task(record, "created", None);
     Ok(reply)
 }
@@ -90,9 +102,6 @@ fn require_pool(draft: &Draft, Delegate { to_project, skill, .. }: &Delegate) ->
              who is there.",
         ));
     }
-    to_project
-        .iter()
-        .try_for_each(|project| addressing::require_project(draft.state(), project))?;
     skill.iter().try_for_each(|skill| addressing::require_skill(draft.state(), skill))
 }
 
@@ -103,11 +112,11 @@ fn lineage(draft: &Draft, parent: Option<TaskId>) -> Result<(Vec<TaskId>, u8), E
     let mut ancestors = Vec::new();
     if let Some(id) = parent {
         let parent = draft.readable_task(id)?;
-        if parent.task.status == TaskStatus::Cancelled {
-            return Err(Error::conflict(format!("Task {id} was cancelled. Stop working on it.")));
-        }
         depth = depth.max(parent.depth);
         ancestors = std::iter::once(id).chain(parent.ancestors).collect();
+        if let Some(id) = review::cancelled_ancestor(draft, &ancestors) {
+            return Err(Error::conflict(format!("Task {id} was cancelled. Stop working on it.")));
+        }
     }
     if depth >= limits::DEPTH {
         return Err(Error::limit(format!(

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use bridge_protocol::{DependencyResult, Error, ErrorKind, TaskId, TaskStatus, limits};
 
-use crate::{TaskRecord, draft::Draft};
+use crate::{TaskRecord, Write, draft::Draft};
+
+/// A longer result is kept once for all its dependents, and a shorter one is copied to each.
+const COPIED_BYTES: usize = 4 << 10;
 
 /// Checks a new task's `depends_on`, and returns it without repeats.
 pub(super) fn check(
@@ -35,9 +38,9 @@ pub(super) fn check(
     Ok(ids)
 }
 
-/// Copies in the results that are ready, so that they outlast their tasks' retention. Returns why
+/// Takes over the results that are ready, so that they outlast their tasks' retention. Returns why
 /// the task can never start, if it cannot.
-pub(super) fn collect(draft: &Draft, record: &mut TaskRecord) -> Option<String> {
+pub(super) fn collect(draft: &mut Draft, record: &mut TaskRecord) -> Option<String> {
     let task = &mut record.task;
     for &id in &task.depends_on {
         let is_collected = task.dependency_results.iter().any(|result| result.id == id);
@@ -55,15 +58,20 @@ pub(super) fn collect(draft: &Draft, record: &mut TaskRecord) -> Option<String> 
             let status = ended.status;
             return Some(format!("It depends on task {id}, which ended as {status}."));
         }
-        let result =
+        let mut result =
             DependencyResult { id, title: ended.title, result: ended.result, files: ended.files };
         let weight: usize = task.dependency_results.iter().map(DependencyResult::weight).sum();
-        if weight + result.weight() > limits::DEPENDENCY_BYTES {
+        let shared: usize = record.shared_results.iter().map(|(_, size)| size).sum();
+        if weight + shared + result.weight() > limits::DEPENDENCY_BYTES {
             return Some(format!(
                 "The results of its dependencies are over the limit of {} MiB together. Have them \
                  return files instead.",
                 limits::DEPENDENCY_BYTES >> 20
             ));
+        }
+        if let Some(text) = result.result.take_if(|text| text.len() > COPIED_BYTES) {
+            record.shared_results.push((id, text.len()));
+            draft.write(Write::SharedResult { task: id, dependent: task.id, text });
         }
         task.dependency_results.push(result);
     }

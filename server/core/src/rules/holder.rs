@@ -20,6 +20,9 @@ pub(super) fn update(
     params: Update,
 ) -> Result<Option<String>, Error> {
     let task = &record.task;
+    if record.is_purged {
+        return Err(outcome::has_ended(task));
+    }
     let is_repeat = params.status == Some(task.status)
         && (params.result.is_none() || params.result.as_deref() == task.result.as_deref());
     let is_own_outcome = is_repeat && task.to_agent == Some(me.agent);
@@ -179,6 +182,7 @@ fn take_up(
         let agent = draft.me()?.clone();
         placement::assign(draft, record, &agent);
     }
+    let goes_on = !std::mem::take(&mut record.is_restarted) && goes_on;
     if !(goes_on && record.attempts.last().is_some_and(|last| last.agent == me.agent)) {
         record.attempts.push(me);
         record.task.attempt += 1;

@@ -27,6 +27,7 @@ pub(super) fn register(
         params.machine = params.machine.or_else(|| kept(&agent.machine));
         params.instance = params.instance.or_else(|| instance.as_ref()?.parse().ok());
     }
+    let label = join_clones(state, current, &mut params);
     let resumed = (params.instance.as_ref())
         .and_then(|instance| state.agent_of_instance(&client.owner, instance))
         .filter(|resumed| resumed.connection != Some(client.connection));
@@ -65,6 +66,9 @@ pub(super) fn register(
         Some(_) => None,
         None => name(state, &mut record, &params),
     };
+    if resumed.is_none() || record.repository.is_none() {
+        (record.agent.repository, record.repository) = (label, params.repository.take());
+    }
     describe(&mut record, params);
 
     let previous = record.connection.replace(client.connection);
@@ -76,6 +80,39 @@ pub(super) fn register(
         false => presence::arrive(draft, client, record),
     };
     Ok(Noted { value, notice })
+}
+
+/// Puts an agent whose project is named after its folder into the project of its repository's other
+/// clones. Returns the name by which that repository is known.
+fn join_clones(
+    state: &State,
+    current: Option<&AgentRecord>,
+    params: &mut Register,
+) -> Option<String> {
+    if params.repository.is_none()
+        && let Some(current) = current
+    {
+        let is_same_project =
+            current.project_key() == fold(params.project.as_deref().unwrap_or_default());
+        params.repository = current.repository.clone();
+        // A name that it asks for now is one that somebody chose.
+        if let Some(repository) = params.repository.as_mut().filter(|_| !is_same_project) {
+            repository.folder = None;
+        }
+    }
+    params.repository.take_if(|it| it.remote.is_none() && it.root.is_none());
+    let repository = params.repository.as_ref()?;
+    let Some(clone) = state.agent_in(repository) else {
+        let project = params.project.as_deref().unwrap_or_default();
+        let by_root = || Some(format!("{project:.80}@{:.8}", repository.root.as_ref()?));
+        // It is given back as a project's name, so it must fit in one.
+        let remote = repository.remote.as_ref().filter(|it| it.len() <= limits::NAME_CHARS);
+        return remote.cloned().or_else(by_root).or(repository.remote.clone());
+    };
+    if repository.folder.is_some() && clone.has_guessed_project() {
+        params.project = clone.agent.project.as_deref().and_then(Name::nearest);
+    }
+    clone.agent.repository.clone()
 }
 
 /// The offline agent that a newcomer stands for, if there is one.
@@ -91,7 +128,9 @@ fn adoptable<'a>(
         let is_same_conversation = record.instance.as_deref() == params.instance.as_deref();
         let may_be_thinking =
             record.channel == Channel::Requests && record.presence != Presence::Left;
+        let repositories = record.repository.as_ref().zip(params.repository.as_ref());
         !record.is_online()
+            && repositories.is_none_or(|(its, ours)| its.is_same_as(ours))
             && record.agent.owner == client.owner
             && record.agent.machine.as_deref() == params.machine.as_deref()
             && (is_same_conversation || !state.has_commitments(record.agent.id))
@@ -110,6 +149,8 @@ fn newcomer(draft: &mut Draft, client: &Client) -> AgentRecord {
         id: AgentId(draft.new_id()),
         name: String::new(),
         project: None,
+        repository: None,
+        is_worker: false,
         ip: client.ip.clone(),
         machine: None,
         client: None,
@@ -136,6 +177,8 @@ fn newcomer(draft: &mut Draft, client: &Client) -> AgentRecord {
         reported: AgentStatus::Online,
         absent_since: None,
         allow_from: Vec::new(),
+        repository: None,
+        imposed_pause: None,
     }
 }
 
@@ -182,10 +225,11 @@ fn describe(record: &mut AgentRecord, params: Register) {
     let instance = params.instance.map(|instance| instance.to_string());
     if record.instance != instance {
         // How the last conversation was set up says nothing about this one.
-        agent.wake = None;
+        (agent.wake, agent.is_worker) = (None, false);
         record.allow_from.clear();
         record.instance = instance;
     }
+    agent.is_worker = params.is_worker.unwrap_or(agent.is_worker);
     presence::set_wake(agent, params.wake);
     if let Some(dial) = params.dial {
         record.dial = Some((dial.link.to_string(), dial.number));

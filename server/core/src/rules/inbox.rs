@@ -10,13 +10,14 @@ use crate::{Effect, Write, draft::Draft};
 pub(super) fn acknowledge(draft: &mut Draft, ids: Vec<InboxId>) -> Result<Acknowledged, Error> {
     let me = draft.me()?.agent.id;
     let mut read = BTreeSet::new();
-    for InboxId { subject, serial } in ids {
+    for InboxId { subject, serial, is_preview } in ids {
         let Some(unread) = draft.view.archive.unread(me, subject)? else { continue };
         if serial.is_some_and(|serial| serial != unread.serial) || !read.insert(subject) {
             continue;
         }
         draft.write(Write::Read(me, subject));
         match subject {
+            Subject::Task(_) if is_preview => {}
             Subject::Task(id) => {
                 let mut record = draft.task(id)?;
                 if record.told_agent() == Some(me) && record.task.delivery != Delivery::Read {

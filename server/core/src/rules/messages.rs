@@ -1,7 +1,7 @@
 //! Messages, which need no result.
 
 use bridge_protocol::{
-    Agent, Delivery, Error, Message, MessageId, Noted, Receipts, limits, params::SendMessage, tools,
+    Delivery, Error, Message, MessageId, Noted, Receipts, limits, params::SendMessage, tools,
 };
 
 use super::addressing;
@@ -61,10 +61,11 @@ fn recipients<'a>(draft: &Draft<'a>, params: &SendMessage) -> Result<Vec<&'a Age
             Ok(vec![addressing::resolve(state, address, project.as_deref())?])
         }
         (None, Some(project)) => {
-            addressing::require_project(state, project)?;
-            let members = state.projects().get(&fold(project)).filter(|id| *id != me);
-            let members: Vec<_> =
-                members.filter_map(|id| state.agent(id)).take(limits::PAGE + 1).collect();
+            let project = addressing::project(state, project)?;
+            let members = state.projects().get(&fold(&project.name)).filter(|id| *id != me);
+            let members = members.filter_map(|id| state.agent(id));
+            let members = members.filter(|member| member.works_in(&project.repositories));
+            let members: Vec<_> = members.take(limits::PAGE + 1).collect();
             if members.len() > limits::PAGE {
                 let limit = limits::PAGE;
                 return Err(Error::limit(format!("A message goes to at most {limit} agents.")));
@@ -80,7 +81,7 @@ fn recipients<'a>(draft: &Draft<'a>, params: &SendMessage) -> Result<Vec<&'a Age
 fn admit(draft: &Draft, target: &AgentRecord) -> Result<(), Error> {
     let me = &draft.me()?.agent;
     addressing::require_allowed(target, &me.owner)?;
-    if target.agent.wake.as_deref() == Some(Agent::WORKER_ROUTE) {
+    if target.agent.is_worker {
         let name = target.agent.address();
         return Err(Error::conflict(format!(
             "{name} is a worker, and reads no messages. Send a task, or a note on one."

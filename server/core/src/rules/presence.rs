@@ -31,7 +31,8 @@ pub(super) fn arrive(draft: &mut Draft, client: &Client, mut record: AgentRecord
                 record.task.delivery = Delivery::Notified;
                 draft.put_task(record, "notified", None);
             }
-            weight += record.task.weight();
+            weight += record.task.weight()
+                + record.shared_results.iter().map(|(_, size)| size).sum::<usize>();
             if weight > limits::PAGE_BYTES {
                 break;
             }
@@ -97,7 +98,8 @@ pub(super) fn update_status(draft: &mut Draft, params: UpdateStatus) -> Result<A
         record.agent.accepts = accepts;
     }
     if let Some(until) = params.paused_until {
-        record.agent.paused_until = Some(until).filter(|until| *until > draft.now);
+        record.agent.paused_until =
+            Some(until).max(record.imposed_pause).filter(|until| *until > draft.now);
     }
     set_wake(&mut record.agent, params.wake);
     Ok(draft.put_agent(record))
@@ -105,7 +107,8 @@ pub(super) fn update_status(draft: &mut Draft, params: UpdateStatus) -> Result<A
 
 pub(super) fn pause(draft: &mut Draft, id: AgentId, until: Time) -> Result<Agent, Error> {
     let mut record = draft.agent(id).cloned().ok_or_else(|| Error::no_agent(id))?;
-    record.agent.paused_until = Some(until).filter(|until| *until > draft.now);
+    record.imposed_pause = Some(until).filter(|until| *until > draft.now);
+    record.agent.paused_until = record.imposed_pause;
     Ok(draft.put_agent(record))
 }
 

@@ -17,8 +17,8 @@ pub(super) fn review(draft: &mut Draft, id: TaskId, worked_at: Option<Time>) {
 
     if record.task.deadline.is_some_and(|deadline| deadline <= draft.now) {
         outcome::fail(draft, record, "It did not end within its timeout_seconds.".into());
-    } else if let Some(parent) = cancelled_parent(draft, &record) {
-        let note = format!("Its parent task {parent} was cancelled.");
+    } else if let Some(ancestor) = cancelled_ancestor(draft, &record.ancestors) {
+        let note = format!("It is part of task {ancestor}, which was cancelled.");
         outcome::end(draft, record, TaskStatus::Cancelled, Some(note));
     } else if let Some(refusal) = refusal(draft, &record) {
         outcome::fail(draft, record, refusal.message);
@@ -31,11 +31,9 @@ pub(super) fn review(draft: &mut Draft, id: TaskId, worked_at: Option<Time>) {
             false => draft.advance(record, "offered", None),
         }
     } else if record.task != before.task {
-        let step = if record.task.to_agent == before.task.to_agent {
-            "dependency done"
-        } else {
-            "withdrawn"
-        };
+        let is_withdrawn =
+            (record.task.to_agent, record.offered_at) != (before.task.to_agent, before.offered_at);
+        let step = if is_withdrawn { "withdrawn" } else { "dependency done" };
         draft.advance(record, step, None);
     } else if record
         .lease_start()
@@ -54,12 +52,10 @@ fn refusal(draft: &Draft, record: &TaskRecord) -> Option<Error> {
     addressing::require_allowed(target, &record.from_owner).err()
 }
 
-/// A parent that was pruned, or whose record is damaged, cancels nothing.
-fn cancelled_parent(draft: &Draft, record: &TaskRecord) -> Option<TaskId> {
-    let ended = record.task.parent_task.filter(|id| draft.state().open_task(*id).is_none());
-    ended.filter(|id| {
-        draft.task(*id).is_ok_and(|parent| parent.task.status == TaskStatus::Cancelled)
-    })
+/// One that was pruned, or whose record is damaged, cancels nothing.
+pub(super) fn cancelled_ancestor(draft: &Draft, ancestors: &[TaskId]) -> Option<TaskId> {
+    let mut ended = ancestors.iter().copied().filter(|id| draft.state().open_task(*id).is_none());
+    ended.find(|id| draft.task(*id).is_ok_and(|it| it.task.status == TaskStatus::Cancelled))
 }
 
 /// A lease has run out with no update.

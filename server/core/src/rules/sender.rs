@@ -102,7 +102,11 @@ fn reassign(
     let target = addressing::assignee(draft.state(), address, None, &record.from_owner)?;
     record.routed = false;
     record.seeking = false;
-    if record.task.to_agent == Some(target.agent.id) && !record.task.stalled {
+    let is_same_agent = record.task.to_agent == Some(target.agent.id);
+    // Models often repeat the holder's name beside an answer or a note, and mean no more by it.
+    let is_only_a_note = note.is_some() && !matches!(draft.actor, Some(Actor::Operator(_)));
+    if is_same_agent && !record.task.stalled && (is_only_a_note || !record.task.status.is_started())
+    {
         match note {
             Some(_) if record.task.question.is_some() => answer(draft, record, None, note)?,
             Some(_) => add_note(draft, record, note),
@@ -110,6 +114,7 @@ fn reassign(
         }
         return Ok(None);
     }
+    record.is_restarted = is_same_agent && record.task.attempt > 0;
     record.task.status = TaskStatus::Pending;
     record.task.question = None;
     record.task.max_attempts = record.task.max_attempts.max(record.task.attempt + 1);

@@ -37,7 +37,7 @@ pub(super) fn update(
     let was_given_it = actor.agent().is_some_and(|me| record.given_to.contains(&me));
     if is_sender && (!was_given_it || is_senders_business(&record, &params)) {
         let notice = sender::update(draft, record, params)?;
-        Ok(Noted { value: draft.task(id)?.task, notice })
+        Ok(Noted { value: draft.show(draft.task(id)?)?, notice })
     } else if was_given_it {
         as_holder(draft, record, connection, params)
     } else {
@@ -68,14 +68,16 @@ fn as_holder(
     let standing = standing(&record, me, params.attempt.filter(|attempt| *attempt > 0));
     let attempt = crate::Attempt { agent: me, connection };
     let notice = holder::update(draft, record, standing, attempt, params)?;
-    Ok(Noted { value: draft.task(id)?.task, notice })
+    Ok(Noted { value: draft.show(draft.task(id)?)?, notice })
 }
 
 fn standing(record: &TaskRecord, me: AgentId, claimed: Option<u32>) -> Standing {
     let task = &record.task;
     let is_assignee = task.to_agent == Some(me);
     let has_latest_attempt = record.attempts.last().is_some_and(|attempt| attempt.agent == me);
-    if claimed.is_some_and(|attempt| attempt < task.attempt) {
+    if claimed.is_some_and(|attempt| {
+        attempt < task.attempt + u32::from(record.is_restarted && !task.status.has_ended())
+    }) {
         Standing::Former
     } else if is_assignee && task.status == TaskStatus::Pending {
         Standing::Offered

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use bridge_protocol::AgentId;
+use bridge_protocol::{AgentId, params::Repository};
 
-use super::Groups;
+use super::{Groups, Pool, projects::Projects};
 use crate::{AgentRecord, ConnectionId, fold};
 
 #[derive(Debug, Default)]
@@ -18,6 +18,9 @@ pub struct Roster {
     by_asked_name: Groups<(String, String), AgentId>,
     projects: Groups<String, AgentId>,
     skills: Groups<String, AgentId>,
+    repositories: Projects,
+    /// Online or not.
+    workers: Groups<Pool, AgentId>,
 }
 
 impl Roster {
@@ -65,6 +68,21 @@ impl Roster {
         &self.skills
     }
 
+    pub(crate) fn repositories(&self) -> &Projects {
+        &self.repositories
+    }
+
+    /// An agent in a clone of this repository.
+    pub(crate) fn agent_in(&self, repository: &Repository) -> Option<&AgentRecord> {
+        let mut relatives = self.repositories.relatives(repository).map(|id| &self.agents[&id]);
+        relatives
+            .find(|record| record.repository.as_ref().is_some_and(|it| it.is_same_as(repository)))
+    }
+
+    pub(crate) fn workers_of(&self, pool: &Pool) -> impl Iterator<Item = &AgentRecord> + use<'_> {
+        self.workers.get(pool).map(|id| &self.agents[&id])
+    }
+
     pub(super) fn insert(&mut self, record: AgentRecord) {
         let id = record.agent.id;
         self.group(&record, true);
@@ -96,6 +114,12 @@ impl Roster {
         self.by_asked_name.set((fold(&record.asked_name), record.project_key()), agent.id, present);
         if agent.project.is_some() {
             self.projects.set(record.project_key(), agent.id, present);
+        }
+        self.repositories.index(record, present);
+        if agent.is_worker {
+            Pool::served_by(agent)
+                .into_iter()
+                .for_each(|pool| self.workers.set(pool, agent.id, present));
         }
         for skill in &agent.capabilities.skills {
             self.skills.set(fold(skill), agent.id, present);

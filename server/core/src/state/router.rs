@@ -3,7 +3,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use bridge_protocol::{AgentId, Task};
+use bridge_protocol::{Agent, AgentId, Task};
 
 use super::Groups;
 use crate::{AgentRecord, fold};
@@ -18,6 +18,7 @@ pub(crate) struct Pool {
 /// The lowest is the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
+    is_conversation: bool,
     cannot_be_woken: bool,
     open_tasks: usize,
     agent: AgentId,
@@ -30,6 +31,17 @@ pub(super) struct Router {
 }
 
 impl Pool {
+    pub(super) fn served_by(agent: &Agent) -> Vec<Self> {
+        let projects = std::iter::once(None).chain(agent.project.as_deref().map(key).map(Some));
+        let skills = agent.capabilities.skills.iter().map(|skill| Some(key(skill)));
+        let skills: Vec<_> = std::iter::once(None).chain(skills).collect();
+        let pools = projects.flat_map(|project| {
+            skills.iter().map(move |skill| Self { project: project.clone(), skill: skill.clone() })
+        });
+        // The first names neither, and no task is for just anyone.
+        pools.skip(1).collect()
+    }
+
     pub(crate) fn of(task: &Task) -> Self {
         Self { project: task.to_project.as_deref().map(key), skill: task.skill.as_deref().map(key) }
     }
@@ -51,15 +63,9 @@ impl Router {
         if !record.is_available() {
             return;
         }
-        let projects = std::iter::once(None).chain(agent.project.as_deref().map(key).map(Some));
-        let skills = agent.capabilities.skills.iter().map(|skill| Some(key(skill)));
-        let skills: Vec<_> = std::iter::once(None).chain(skills).collect();
-        let pools = projects.flat_map(|project| {
-            skills.iter().map(move |skill| Pool { project: project.clone(), skill: skill.clone() })
-        });
-        // The first names neither, and no task is for just anyone.
-        let rank = Rank { cannot_be_woken: agent.wake.is_none(), open_tasks, agent: agent.id };
-        self.insert(rank, pools.skip(1).collect());
+        let (is_conversation, cannot_be_woken) = (!agent.is_worker, agent.wake.is_none());
+        let rank = Rank { is_conversation, cannot_be_woken, open_tasks, agent: agent.id };
+        self.insert(rank, Pool::served_by(agent));
     }
 
     pub(super) fn set_load(&mut self, agent: AgentId, open_tasks: usize) {
@@ -89,6 +95,7 @@ pub(super) fn changes_routing(old: &AgentRecord, new: &AgentRecord) -> bool {
         != (new.presence, &new.allow_from, b.accepts, b.paused_until.is_some())
         || (&a.wake, &a.project, &a.capabilities.skills)
             != (&b.wake, &b.project, &b.capabilities.skills)
+        || (a.is_worker, &old.repository) != (b.is_worker, &new.repository)
 }
 
 fn key(name: &str) -> Arc<str> {

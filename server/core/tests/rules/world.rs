@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
+    sync::Arc,
     time::Duration,
 };
 
@@ -29,6 +30,7 @@ pub(crate) struct Disk {
     pub(crate) alerts: Vec<Alert>,
     pub(crate) messages: BTreeMap<MessageId, Message>,
     pub(crate) files: BTreeMap<FileId, FileRecord>,
+    results: HashMap<TaskId, Arc<str>>,
     receipts: HashMap<(String, String), Receipt>,
     pub(crate) counters: Counters,
 }
@@ -232,6 +234,7 @@ impl Disk {
                 Write::Receipt { actor, key, receipt } => {
                     _ = self.receipts.insert((actor, key), receipt)
                 }
+                Write::SharedResult { task, text, .. } => _ = self.results.insert(task, text),
                 Write::File(record) => _ = self.files.insert(record.file.id, record),
                 Write::FilePruned(id) => _ = self.files.remove(&id),
                 _ => {}
@@ -277,6 +280,10 @@ impl Archive for Disk {
         let key =
             |it: &FileRecord| (it.owner.clone(), it.file.name.clone(), it.file.sha256.clone());
         Ok(self.files.values().find(|record| key(record) == key(like)).cloned())
+    }
+
+    fn shared_result(&self, task: TaskId) -> Result<Option<Arc<str>>, Error> {
+        Ok(self.results.get(&task).cloned())
     }
 
     fn tasks_with_file(&self, id: FileId) -> Result<Vec<TaskId>, Error> {

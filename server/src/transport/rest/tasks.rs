@@ -112,13 +112,26 @@ pub(super) async fn update_task(
     Ok(Json(operations::operate(&hub, &grant, Method::Update.parse(arguments.into())).await?))
 }
 
+/// Removes a task's texts and files for good, and cancels it if it is open. Operators only.
+#[utoipa::path(post, path = "/api/tasks/{id}/purge", params(("id" = String, Path)), responses(
+    (status = OK, body = Task, description = "What is left of the task"),
+))]
+pub(super) async fn purge_task(
+    State(hub): State<Hub>,
+    Extension(grant): Extension<Grant>,
+    Path(id): Path<String>,
+) -> Result<Json<Reply>, Failure> {
+    operations::require_operator(&grant)?;
+    Ok(Json(operations::purge(&hub, &grant, id.parse()?).await?))
+}
+
 async fn readable(hub: &Hub, grant: &Grant, id: TaskId) -> Result<Task, Error> {
     let owner = confinement(grant);
     let read = hub.readers.read(move |db| {
         let record = db.task(id)?.ok_or_else(|| Error::task_not_found(id))?;
         match owner {
             Some(owner) if !db.is_party(&owner, &record)? => Err(Error::not_yours(id)),
-            _ => Ok(record.task),
+            _ => db.show(record),
         }
     });
     read.await
