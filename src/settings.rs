@@ -3,6 +3,9 @@
 //! A file's values become the defaults of the flags. They never enter the environment, so no child
 //! process inherits them.
 
+mod dashes;
+mod lines;
+
 use std::{
     collections::{BTreeMap, HashMap},
     env, fs,
@@ -10,9 +13,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use clap::{ArgMatches, Command, Parser};
 use directories::ProjectDirs;
+
+pub(crate) use self::lines::assignment;
+use self::lines::entries;
 
 pub(crate) struct Settings {
     /// The file that `join` writes.
@@ -22,10 +28,11 @@ pub(crate) struct Settings {
 
 /// Parses the command line, or prints help or a usage error and exits.
 pub(crate) fn parse<T: Parser>() -> anyhow::Result<(T, Settings)> {
+    let command = dashes::allow_in_text(T::command());
     // A first look finds the files, whose values the real parse then needs.
-    let glance = T::command().ignore_errors(true).get_matches();
+    let glance = command.clone().ignore_errors(true).get_matches();
     let settings = Settings::load(&glance)?;
-    let matches = settings.as_defaults(T::command()).get_matches();
+    let matches = settings.as_defaults(command).get_matches();
     Ok((T::from_arg_matches(&matches)?, settings))
 }
 
@@ -136,34 +143,5 @@ fn read(path: &Path) -> anyhow::Result<Option<String>> {
             Ok(None)
         }
         Err(error) => Err(error.into()),
-    }
-}
-
-fn entries(text: &str) -> anyhow::Result<Vec<(String, String)>> {
-    let mut entries = Vec::new();
-    for entry in dotenvy::from_read_iter(text.as_bytes()) {
-        // The library's message would repeat the line, which may hold a secret.
-        let (name, value) = entry.map_err(|error| {
-            let line = match &error {
-                dotenvy::Error::LineParse(bad, _) => bad.lines().next().and_then(|bad| {
-                    text.lines().position(|line| line.contains(bad) && !line.starts_with('#'))
-                }),
-                _ => None,
-            };
-            let line = line.map_or("a line".into(), |index| format!("line {}", index + 1));
-            anyhow!("{line} is not NAME=value; put a value with spaces or backslashes in 'quotes'")
-        })?;
-        if !value.is_empty() {
-            entries.push((name.to_ascii_uppercase(), value));
-        }
-    }
-    Ok(entries)
-}
-
-/// One setting, as both a shell and [`entries`] read it back.
-pub(crate) fn assignment(name: &str, value: &str) -> String {
-    match value.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@".contains(c)) {
-        true => format!("{name}={value}\n"),
-        false => format!("{name}='{}'\n", value.replace('\'', r#"'"'"'"#)),
     }
 }

@@ -1,6 +1,8 @@
 //! MCP on stdin and stdout, in every revision. This is the only module that knows `rmcp`.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+mod batches;
+
+use std::{collections::HashMap, io, pin::Pin, sync::Arc, time::Duration};
 
 use bridge_protocol::{
     Error, InboxId,
@@ -11,14 +13,15 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ClientJsonRpcMessage,
-        ClientRequest, ContentBlock, GetMeta, Implementation, InitializeRequestParams,
-        InitializeResult, ListToolsResult, PaginatedRequestParams, RequestId, ServerCapabilities,
-        ServerConfig, ServerJsonRpcMessage,
+        ClientNotification, ClientRequest, ContentBlock, GetMeta, Implementation,
+        InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams,
+        RequestId, ServerCapabilities, ServerConfig, ServerJsonRpcMessage,
     },
     service::{RequestContext, serve_directly},
     transport::{Transport, async_rw::AsyncRwTransport},
 };
 
+use self::batches::{Batches, Outgoing};
 use crate::{
     Config,
     conversation::Conversation,
@@ -37,8 +40,9 @@ pub async fn serve_stdio(config: Config) -> anyhow::Result<()> {
     let conversations = Arc::new(Conversations::new(Workplace::survey(config).await?));
     let proxy =
         Arc::new(Proxy { conversations: conversations.clone(), unwritten: Mutex::default() });
-    let stdio = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
-    let transport = Receipting { inner: stdio, proxy: proxy.clone() };
+    let batches = Arc::new(Batches::default());
+    let stdio = AsyncRwTransport::new_server(batches.clone().split_stdin(), tokio::io::stdout());
+    let transport = Receipting { inner: stdio, proxy: proxy.clone(), batches };
     let service = serve_directly(proxy, transport, None);
 
     // A conversation joins the hub when it is first needed. `server/discover` is no such need,
@@ -67,6 +71,37 @@ struct Proxy {
 }
 
 type News = (Arc<Conversation>, Vec<InboxId>);
+
+impl Proxy {
+    /// Writes the results of these requests, and then marks their news as read.
+    fn deliver<W: Future<Output = io::Result<()>>>(
+        &self,
+        requests: &[RequestId],
+        write: W,
+    ) -> impl Future<Output = io::Result<()>> + use<W> {
+        let mut news: Vec<News> = Vec::new();
+        for (conversation, ids) in requests.iter().filter_map(|id| self.unwritten.lock().remove(id))
+        {
+            match news.iter_mut().find(|(other, _)| Arc::ptr_eq(other, &conversation)) {
+                Some((_, all)) => all.extend(ids),
+                None => news.push((conversation, ids)),
+            }
+        }
+        // Two batches that held conversations in different orders would wait for each other.
+        news.sort_by_key(|(conversation, _)| Arc::as_ptr(conversation).addr());
+        async move {
+            let mut holds = Vec::new();
+            for (conversation, _) in &news {
+                holds.push(conversation.hold_calls().await);
+            }
+            write.await?;
+            for ((conversation, ids), held) in news.iter().zip(holds) {
+                conversation.acknowledge(ids.clone(), held).await;
+            }
+            Ok(())
+        }
+    }
+}
 
 impl ServerHandler for Proxy {
     fn get_info(&self) -> ServerConfig {
@@ -127,29 +162,32 @@ impl ServerHandler for Proxy {
 struct Receipting<T> {
     inner: T,
     proxy: Arc<Proxy>,
+    batches: Arc<Batches>,
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Receipting<T> {
+impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Receipting<T> {
     type Error = T::Error;
 
     fn send(
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
-        let news = match &message {
-            ServerJsonRpcMessage::Response(response) => {
-                self.proxy.unwritten.lock().remove(&response.id)
-            }
+        let id = match &message {
+            ServerJsonRpcMessage::Response(response) => Some(response.id.clone()),
+            ServerJsonRpcMessage::Error(error) => error.id.clone(),
             _ => None,
         };
-        let write = self.inner.send(message);
-        async move {
-            let Some((conversation, ids)) = news else { return write.await };
-            let held = conversation.hold_calls().await;
-            write.await?;
-            conversation.acknowledge(ids, held).await;
-            Ok(())
-        }
+        let outgoing = id.as_ref().map_or(Outgoing::Alone, |id| self.batches.gather(id, &message));
+        let delivery: Pin<Box<dyn Future<Output = io::Result<()>> + Send>> = match outgoing {
+            Outgoing::Alone => {
+                Box::pin(self.proxy.deliver(id.as_slice(), self.inner.send(message)))
+            }
+            Outgoing::Held => Box::pin(std::future::ready(Ok(()))),
+            Outgoing::Completes(batch) => {
+                Box::pin(self.proxy.deliver(&batch.answered.clone(), batch.write()))
+            }
+        };
+        delivery
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
@@ -161,6 +199,13 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Receipting<T> {
                 other => other.get_meta().client_info(),
             };
             client.into_iter().for_each(|client| self.proxy.conversations.meet(client.name));
+        }
+        if let ClientJsonRpcMessage::Notification(notice) = &message
+            && let ClientNotification::CancelledNotification(cancelled) = &notice.notification
+            && let Some(id) = &cancelled.params.request_id
+            && let Outgoing::Completes(batch) = self.batches.cancel(id)
+        {
+            tokio::spawn(self.proxy.deliver(&batch.answered.clone(), batch.write()));
         }
         Some(message)
     }

@@ -9,4 +9,4 @@ mod stream;
 pub use message::{Message, Tool, ToolCall};
 pub use model::{Model, Provider};
 pub use request::Request;
-pub use stream::{Failure, Piece, Reply, ReplyStream, Tokens};
+pub use stream::{Failure, Piece, Reply, ReplyStream, Tokens, retry_after};

@@ -196,7 +196,8 @@ fn speaks_of_credit(body: &str) -> bool {
         .any(|phrase| body.contains(phrase))
 }
 
-fn retry_after(value: &str) -> Option<Duration> {
+/// Reads a `Retry-After` header, which holds seconds or a date.
+pub fn retry_after(value: &str) -> Option<Duration> {
     match value.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => {

@@ -3,6 +3,7 @@
 
 mod agent;
 mod alert;
+pub mod batch;
 mod change;
 mod error;
 mod events;

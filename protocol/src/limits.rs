@@ -8,6 +8,8 @@ const MIB: usize = 1 << 20;
 pub const REQUEST_BYTES: usize = 4 * MIB;
 /// The JSON values and keys in one request. Two bytes can spell one, and parsed it takes hundreds.
 pub const REQUEST_VALUES: usize = 100_000;
+/// The messages in one JSON-RPC batch.
+pub const BATCH: usize = 100;
 /// A task's description or result.
 pub const TEXT_BYTES: usize = MIB;
 /// A message or a note.

@@ -1,5 +1,6 @@
 //! The routes, and the guard in front of them. A transport frames messages and holds no rule.
 
+mod batch;
 mod body;
 mod budget;
 mod dashboard;

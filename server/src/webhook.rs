@@ -1,7 +1,7 @@
 //! Tells a webhook when something needs a person. An alert is stored with the change that causes
 //! it and delivered from the store, so it outlasts a restart and no write ever waits for it.
 //!
-//! Requests are signed as <https://www.standardwebhooks.com> describes.
+//! Requests are signed and retried as <https://www.standardwebhooks.com> describes.
 
 use std::{path::Path, time::Duration};
 
@@ -12,8 +12,13 @@ use bridge_core::{Caller, Command};
 use bridge_protocol::{Alert, Error};
 use futures_util::{StreamExt, stream};
 use hmac::{Hmac, Mac};
-use reqwest::{StatusCode, header::CONTENT_TYPE};
+use parking_lot::Mutex;
+use reqwest::{
+    StatusCode,
+    header::{CONTENT_TYPE, RETRY_AFTER},
+};
 use sha2::Sha256;
+use tokio::time::Instant;
 use url::Url;
 use uuid::Uuid;
 
@@ -23,11 +28,13 @@ const SECRET_PREFIX: &str = "whsec_";
 const SECRET_FACT: &str = "webhook_secret";
 /// How often a replica that does not deliver looks whether it is now the one that does.
 const STAND_BY: Duration = Duration::from_secs(1);
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const LONGEST_RETRY: Duration = Duration::from_secs(5 * 60);
 /// An alert that is still undelivered at this age is dropped.
-const GIVE_UP: Duration = Duration::from_secs(24 * 60 * 60);
+const GIVE_UP: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+/// A longer `Retry-After` is cut to this, so that a wrong one cannot outlast the alerts.
+const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 60 * 60);
 const ROUND: usize = 100;
 const AT_ONCE: usize = 8;
 
@@ -35,6 +42,16 @@ pub(crate) struct Webhook {
     url: Url,
     signer: Hmac<Sha256>,
     http: reqwest::Client,
+    receiver: Mutex<Receiver>,
+}
+
+/// What the receiver has asked of us. It holds for all alerts.
+#[derive(Clone, Copy, Default)]
+struct Receiver {
+    /// From `Retry-After`.
+    paused_until: Option<Instant>,
+    /// It answered 410, and wants no more.
+    is_gone: bool,
 }
 
 impl Webhook {
@@ -54,25 +71,31 @@ impl Webhook {
             .timeout(REQUEST_TIMEOUT)
             .redirect(reqwest::redirect::Policy::none())
             .build()?;
-        Ok(Self { url: config.url.clone(), signer: Hmac::new_from_slice(&key)?, http })
+        let signer = Hmac::new_from_slice(&key)?;
+        Ok(Self { url: config.url.clone(), signer, http, receiver: Mutex::default() })
     }
 
     pub(crate) async fn deliver_for_ever(&self, hub: &Hub) {
         let schedule = ExponentialBuilder::new()
             .with_min_delay(FIRST_RETRY)
             .with_max_delay(LONGEST_RETRY)
+            .with_jitter()
             .without_max_times();
-        let mut delays = schedule.build();
+        let (mut delays, mut after) = (schedule.build(), 0);
         loop {
             while !hub.writer.is_first() {
                 tokio::time::sleep(STAND_BY).await;
             }
-            match self.round(hub).await {
+            let paused_until = self.receiver.lock().paused_until;
+            if let Some(end) = paused_until {
+                tokio::time::sleep_until(end).await;
+            }
+            match self.round(hub, &mut after).await {
                 Ok(Round::Empty) => hub.audience.alerts.notified().await,
                 Ok(Round::Settled) => delays = schedule.build(),
                 // A new alert does not wait out the delay that older ones have earned.
                 Ok(Round::Failed) | Err(_) => {
-                    let delay = delays.next().unwrap_or(LONGEST_RETRY) - FIRST_RETRY;
+                    let delay = delays.next().unwrap_or(LONGEST_RETRY).saturating_sub(FIRST_RETRY);
                     tokio::time::sleep(FIRST_RETRY).await;
                     tokio::time::timeout(delay, hub.audience.alerts.notified()).await.ok();
                 }
@@ -80,8 +103,16 @@ impl Webhook {
         }
     }
 
-    async fn round(&self, hub: &Hub) -> Result<Round, Error> {
-        let alerts = hub.readers.read(|db| db.alerts(ROUND)).await?;
+    /// A full round moves `after` on, so that alerts which keep failing hold up no later ones.
+    async fn round(&self, hub: &Hub, after: &mut i64) -> Result<Round, Error> {
+        let start = std::mem::take(after);
+        let mut alerts = hub.readers.read(move |db| db.alerts(start, ROUND)).await?;
+        if alerts.is_empty() && start > 0 {
+            alerts = hub.readers.read(|db| db.alerts(0, ROUND)).await?;
+        }
+        if let Some((seq, _)) = alerts.get(ROUND - 1) {
+            *after = *seq;
+        }
         let count = alerts.len();
         let deliveries = stream::iter(alerts)
             .map(async |(seq, alert)| self.deliver(seq, &alert).await.then_some(seq))
@@ -98,6 +129,10 @@ impl Webhook {
 
     /// Returns whether the alert is done with, delivered or not.
     async fn deliver(&self, seq: i64, alert: &Alert) -> bool {
+        let Receiver { paused_until, is_gone } = *self.receiver.lock();
+        if is_gone || paused_until.is_some_and(|end| Instant::now() < end) {
+            return is_gone;
+        }
         let id = format!("msg_{}_{seq}", alert.timestamp.timestamp_millis());
         let (timestamp, body) = (crate::now().timestamp(), to_json(alert));
         let signature =
@@ -112,15 +147,24 @@ impl Webhook {
             )
             .body(body);
         // The URL is left out of the log: for many services it is the secret.
-        let (failure, may_pass) = match request.send().await.map(|response| response.status()) {
-            Ok(status) if status.is_success() => return true,
-            Ok(status @ (StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)) => {
-                (status.to_string(), true)
+        let failure = match request.send().await {
+            Ok(response) if response.status().is_success() => return true,
+            Ok(response) if response.status() == StatusCode::GONE => {
+                tracing::warn!("the webhook answered 410 Gone, so it gets no more until a restart");
+                self.receiver.lock().is_gone = true;
+                return true;
             }
-            Ok(status) => (status.to_string(), status.is_server_error()),
-            Err(error) => (format!("{:#}", anyhow::Error::from(error.without_url())), true),
+            Ok(response) => {
+                let pause = response.headers().get(RETRY_AFTER);
+                let pause = pause.and_then(|it| bridge_llm::retry_after(it.to_str().ok()?));
+                let end = pause.map(|pause| Instant::now() + pause.min(LONGEST_PAUSE));
+                let mut receiver = self.receiver.lock();
+                receiver.paused_until = receiver.paused_until.max(end);
+                response.status().to_string()
+            }
+            Err(error) => format!("{:#}", anyhow::Error::from(error.without_url())),
         };
-        let will_retry = may_pass && crate::now() < alert.timestamp + GIVE_UP;
+        let will_retry = crate::now() < alert.timestamp + GIVE_UP;
         tracing::warn!(will_retry, "the webhook did not take a {} alert: {failure}", alert.kind);
         !will_retry
     }

@@ -4,6 +4,7 @@ mod access;
 mod agent;
 mod backup;
 mod bad_input;
+mod batches;
 mod connections;
 mod docs;
 mod durability;

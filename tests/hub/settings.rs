@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::harness::*;
@@ -51,7 +52,7 @@ async fn only_what_opens_the_store_reads_the_env_file_of_its_directory() {
 #[tokio::test]
 async fn a_wrong_setting_is_named_and_a_secret_is_not_repeated() {
     let machine = Machine::new();
-    machine.write("broken.env", "A=1\nBRIDGE_TOKEN=my secret\n");
+    machine.write("broken.env", "A=1\nBRIDGE_TOKEN='my secret\n");
     let cases: [(&[&str], _); 6] = [
         (&["--heartbeat-timeout", "soon"], "500ms"),
         (&["--heartbeat-timeout", "0"], "at least"),
@@ -107,4 +108,32 @@ async fn a_guarded_hub_prints_the_settings_by_which_local_programs_get_in() {
     }
     machine.write(FILE, settings);
     assert_mentions(machine.in_dir("shop").run(&["agents"]).await.unwrap().0, "No agents");
+}
+
+#[tokio::test]
+async fn a_value_in_the_file_is_taken_as_it_is_written() {
+    let machine = Machine::new().on_sqlite();
+    for (written, dir) in [("ab$cd", "ab$cd"), (r"a\new #1", r"a\new"), ("${HOME}/x$y", "x$y")] {
+        machine.write(FILE, format!("BRIDGE_DATA_DIR={written}\n"));
+        machine.run(&["token", "list"]).await.unwrap();
+        assert!(machine.path(dir).join("hub.db").exists(), "{written}");
+    }
+}
+
+#[tokio::test]
+async fn a_text_may_start_with_a_dash_and_a_mistyped_flag_is_no_text() {
+    let hub = Hub::open().await;
+    let (machine, mut agent) = (hub.client_machine(), hub.agent("a").await);
+    machine.run(&["delegate", "-5 degrees", "- first\n- second", "--to", "a"]).await.unwrap();
+    let task = hub.task(&agent.event("task.assigned").await).await;
+    assert_eq!([&task["title"], &task["description"]], ["-5 degrees", "- first\n- second"]);
+    assert_mentions(machine.run(&["tasks", "-5 d"]).await.unwrap().0, "degrees");
+
+    agent.update(&task, json!({"status": "INPUT_REQUIRED", "note": "How?"})).await;
+    machine.run(&["answer", text(&task["id"]), "--force is fine"]).await.unwrap();
+    assert_mentions(hub.task(&task).await, "--force is fine");
+    for title in ["Title", "- title"] {
+        let mistyped = machine.run(&["delegate", title, "--wiat", "--to", "a"]).await;
+        assert_mentions(mistyped.unwrap_err(), "unexpected argument '--wiat'");
+    }
 }

@@ -65,3 +65,43 @@ async fn an_alert_is_retried_across_a_crash_and_never_holds_up_a_write() {
     let stall = mock.next().await.json();
     assert_eq!((&stall["type"], &stall["data"]["task_id"]), (&json!("task.stalled"), &task["id"]));
 }
+
+#[tokio::test]
+async fn any_refusal_is_retried_and_no_sooner_than_the_receiver_asks() {
+    let mut mock = Mock::start().await;
+    let hub = hub_with(&mock).await;
+    let mut agent = hub.agent("a").await;
+    agent.ok("agent.update_status", json!({"attention": "A dialog is open"})).await;
+    let sent_at = |request: &Received| request.header("webhook-timestamp").parse::<u64>().unwrap();
+    let first = mock.next().await;
+    let (id, began) = (first.header("webhook-id").to_owned(), sent_at(&first));
+    first.ask_to_wait(3);
+    for status in [404, 302, 204] {
+        let request = mock.next().await;
+        assert_eq!(request.header("webhook-id"), id);
+        assert!(sent_at(&request) >= began + 3);
+        request.answer(status, json!(null));
+    }
+}
+
+#[tokio::test]
+async fn alerts_that_keep_failing_hold_up_no_later_one() {
+    let mut mock = Mock::start().await;
+    let hub = hub_with(&mock).await;
+    let mut agents = Vec::new();
+    for number in 0..=100 {
+        let mut agent = hub.agent(&format!("a{number}")).await;
+        agent.ok("agent.update_status", json!({"attention": format!("Dialog {number}")})).await;
+        agents.push(agent);
+    }
+    let last_arrives = async {
+        loop {
+            let request = mock.next().await;
+            if request.json()["data"]["detail"] == "Dialog 100" {
+                break;
+            }
+            request.answer(500, json!(null));
+        }
+    };
+    soon("the last alert", last_arrives).await;
+}

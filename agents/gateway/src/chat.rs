@@ -5,24 +5,29 @@ mod desk;
 mod errands;
 mod feishu;
 mod front_end;
+mod inbox;
 mod outage;
 mod outbox;
 mod telegram;
 mod turn;
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{convert::Infallible, sync::Arc};
 
 use bridge_client::Rest;
-use serde::{Deserialize, Serialize};
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::Semaphore;
 use url::Url;
 
-use self::{desk::Desk, errands::Errands, feishu::Feishu, front_end::Inbound, telegram::Telegram};
+use self::{
+    desk::Desk,
+    errands::Errands,
+    feishu::Feishu,
+    front_end::{Deed, Envelope, Inbound},
+    inbox::{Inbox, Reply},
+    telegram::Telegram,
+};
 pub(crate) use self::{front_end::FrontEnd, outbox::Outbox};
-use crate::{Channel, Gateway, saved::Saved};
+use crate::{Channel, Gateway};
 
-/// How many events are remembered, so that one that comes again is dropped.
-const REMEMBERED: usize = 1_000;
 /// While this many refusals are under way, further strangers get none.
 const REFUSALS: usize = 4;
 
@@ -31,12 +36,6 @@ pub struct Service {
     pub(crate) front_end: Arc<dyn FrontEnd>,
     /// The only ones who are obeyed.
     users: Vec<String>,
-}
-
-/// The newest first. A service delivers again what a crash kept from being acknowledged.
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Obeyed {
-    ids: VecDeque<String>,
 }
 
 /// Obeys the gateway's chats. It returns only if a service refuses its credentials.
@@ -66,31 +65,57 @@ impl Service {
 
     async fn serve(&self, gateway: &Arc<Gateway>, hub: Rest) -> anyhow::Result<()> {
         let errands = Errands::resume(gateway, hub, self.name)?;
-        // What is acknowledged and not yet done is lost in a crash, so little may wait here.
-        let (inbox, mut inbound) = mpsc::channel::<Inbound>(1);
-        let obeyed = gateway.site.dir.join(format!("{}-obeyed.json", self.name));
-        let obeyed = Saved::<Obeyed>::load_or_default(obeyed)?;
-        let refusals = Arc::new(Semaphore::new(REFUSALS));
-        let obey = async {
-            while let Some(Inbound { id, chat, user, deed }) = inbound.recv().await {
-                let channel = Channel::of_chat(self.name, &chat);
-                if !self.users.contains(&user) {
-                    self.refuse(gateway, &refusals, chat, &user);
-                } else if !obeyed.get().ids.contains(&id)
-                    && let Some(outbox) = gateway.site.router.outbox(&channel)
-                {
-                    obeyed.note(|Obeyed { ids }| {
-                        ids.push_front(id.clone());
-                        ids.truncate(REMEMBERED);
-                    });
-                    Desk { gateway, errands: &errands, channel, outbox }.obey(&id, deed).await;
-                }
-            }
+        let inbox = Inbox::load(gateway.site.dir.join(format!("{}-obeyed.json", self.name)))?;
+        let (inbox, refusals) = (Arc::new(inbox), Arc::new(Semaphore::new(REFUSALS)));
+        inbox.owed().into_iter().for_each(|reply| self.reply(gateway, &inbox, reply));
+        let receive = |inbound: Inbound| match self.heeds(&inbound) {
+            true => inbox.add(inbound),
+            false => self.refuse(gateway, &refusals, inbound.chat, &inbound.user),
         };
         tokio::select! {
-            refusal = self.front_end.listen(inbox) => Err(refusal),
-            () = obey => Ok(()),
+            refusal = self.front_end.listen(&receive) => Err(refusal),
+            never = self.obey(gateway, &errands, &inbox) => match never {},
         }
+    }
+
+    async fn obey(
+        &self,
+        gateway: &Gateway,
+        errands: &Arc<Errands>,
+        inbox: &Arc<Inbox>,
+    ) -> Infallible {
+        loop {
+            let inbound = inbox.begin().await;
+            let channel = Channel::of_chat(self.name, &inbound.chat);
+            // A user may have been taken off the list while the message waited for a restart.
+            let outbox = gateway.site.router.outbox(&channel).filter(|_| self.heeds(&inbound));
+            let Inbound { id, chat, deed, .. } = inbound;
+            let Some(outbox) = outbox else {
+                inbox.finish(&id);
+                continue;
+            };
+            let text = Desk { gateway, errands, channel, outbox }.obey(&id, deed).await;
+            if !text.is_empty() {
+                inbox.record_reply(&id, &text);
+            }
+            self.reply(gateway, inbox, Reply { event: id, chat, text });
+        }
+    }
+
+    fn heeds(&self, inbound: &Inbound) -> bool {
+        matches!(inbound.deed, Deed::Moved(_)) || self.users.contains(&inbound.user)
+    }
+
+    fn reply(&self, gateway: &Gateway, inbox: &Arc<Inbox>, Reply { event, chat, text }: Reply) {
+        let channel = Channel::of_chat(self.name, &chat);
+        let (inbox, Some(outbox)) = (inbox.clone(), gateway.site.router.outbox(&channel)) else {
+            return;
+        };
+        outbox.say(&text);
+        gateway.spawn(async move {
+            outbox.delivered().await;
+            inbox.finish(&event);
+        });
     }
 
     /// Tried once and past any outbox, so that strangers can make nothing pile up.
@@ -103,7 +128,7 @@ impl Service {
         );
         let front_end = self.front_end.clone();
         gateway.spawn(async move {
-            front_end.send_text(&chat, &text).await.ok();
+            front_end.send_text(&Envelope::new(&chat), &text).await.ok();
             drop(permit);
         });
     }

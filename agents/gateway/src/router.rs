@@ -178,6 +178,11 @@ impl Channel {
         Self { kind: service.into(), name: chat.into() }
     }
 
+    /// Another chat of the same service.
+    pub(crate) fn with_name(&self, chat: &str) -> Self {
+        Self::of_chat(&self.kind, chat)
+    }
+
     pub(crate) fn is_socket(&self) -> bool {
         self.kind == SOCKET
     }

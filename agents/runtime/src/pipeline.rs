@@ -1,18 +1,20 @@
 //! Pipelines: steps that a file joins into a graph, run one at a time and resumable.
 
 mod check;
+mod conditions;
 mod file;
 mod journal;
 mod run;
 mod steps;
 mod templates;
+mod yaml;
 
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use bridge_client::Endpoint;
 use bridge_llm::Message;
 use serde_json::{Map, Value};
@@ -42,8 +44,7 @@ pub struct Start {
 impl Pipeline {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let load = || {
-            let file = serde_saphyr::from_str(&text::read(path)?)
-                .map_err(|it| anyhow!("{}", it.without_snippet()))?;
+            let file = serde_json::from_value(yaml::read(&text::read(path)?)?)?;
             check::check(&file)?;
             anyhow::Ok(Self { path: path.canonicalize()?, file })
         };
@@ -141,8 +142,9 @@ impl Pipeline {
             let default = all
                 .get_mut(&name)
                 .with_context(|| format!("there is no input {name}; the pipeline has {known}"))?;
-            // A number or a list stays one.
+            // A number or a list stays one, but 3.10 does not become 3.1.
             let typed = serde_json::from_str(&value).ok().filter(|_| !default.is_string());
+            let typed = typed.map(|typed| yaml::input(typed, &value));
             *default = typed.unwrap_or(value.into());
         }
         if !input.is_empty() || !all.contains_key("input") {

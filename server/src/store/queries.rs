@@ -150,10 +150,10 @@ impl Snapshot<'_> {
         self.0.all(sql, &values![id], |row| row.integer(0).map(TaskId))
     }
 
-    /// The oldest alerts, each with its number.
-    pub(crate) fn alerts(self, limit: usize) -> Result<Vec<(i64, Alert)>> {
-        let sql = "SELECT seq, record FROM alerts ORDER BY seq LIMIT ?1";
-        self.0.all(sql, &values![limit], |row| Ok((row.integer(0)?, row.record()?)))
+    /// The oldest alerts after this number, each with its number.
+    pub(crate) fn alerts(self, after: i64, limit: usize) -> Result<Vec<(i64, Alert)>> {
+        let sql = "SELECT seq, record FROM alerts WHERE seq > ?1 ORDER BY seq LIMIT ?2";
+        self.0.all(sql, &values![after, limit], |row| Ok((row.integer(0)?, row.record()?)))
     }
 
     pub(crate) fn session(self, connection: ConnectionId) -> Result<Option<Session>> {

@@ -20,6 +20,7 @@ use futures_util::{
 };
 
 use super::{
+    batch::Batch,
     budget::{Share, weight},
     mcp::{Handler, Identity},
     rpc::{self, Message, Refusal},
@@ -115,12 +116,19 @@ async fn read(
 
 async fn handle(hub: &Hub, connection: &Arc<Connection>, bytes: Bytes) {
     let answer = async {
+        let handler = || Handler {
+            hub: hub.clone(),
+            connection: connection.clone(),
+            identity: Identity::Transport,
+        };
+        if let Some(batch) = Batch::parse(&bytes)? {
+            return Ok(batch.answer_with(handler()).await);
+        }
         let message = Message::parse(&bytes)?;
         if let Some(method) = message.operation() {
             return Ok(rpc::answer(hub, connection, method, message).await);
         }
-        let (hub, connection) = (hub.clone(), connection.clone());
-        let handler = Handler { hub, connection, identity: Identity::Transport };
+        let handler = handler();
         handler.observe(&message).await;
         if message.id.is_some() && message.method.is_some() {
             handler.answer_on_stream(message.mended().as_deref().unwrap_or(&bytes)).await?;

@@ -79,6 +79,16 @@ impl Handler {
 
     /// Answers a request that came beside a stream, on that stream. Returns the answer too.
     pub(super) async fn answer_on_stream(self, request: &[u8]) -> Result<Option<String>, Refusal> {
+        let connection = self.connection.clone();
+        let answer = self.answer(request).await?;
+        if let Some(text) = &answer {
+            connection.send(Frame::Rpc(text.clone()));
+        }
+        Ok(answer)
+    }
+
+    /// Returns the answer to a request. Its progress goes to the connection's stream, if it has one.
+    pub(super) async fn answer(self, request: &[u8]) -> Result<Option<String>, Refusal> {
         let request: ClientJsonRpcMessage = serde_json::from_slice(request)
             .map_err(|_| Error::invalid_params("This is not a valid MCP request."))?;
         let connection = self.connection.clone();
@@ -86,10 +96,12 @@ impl Handler {
         let _service = serve_directly(self, transport, None);
         while let Some(message) = outgoing.recv().await {
             let text = to_json(&message);
-            connection.send(Frame::Rpc(text.clone()));
             if matches!(message, ServerJsonRpcMessage::Response(_) | ServerJsonRpcMessage::Error(_))
             {
                 return Ok(Some(text));
+            }
+            if connection.kind != Kind::Requests {
+                connection.send(Frame::Rpc(text));
             }
         }
         Ok(None)

@@ -28,24 +28,23 @@ pub(super) struct Refusal(StatusCode, ErrorObjectOwned);
 
 impl Message {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, Refusal> {
-        let refusal = |code: ErrorCode, message: String| {
-            Refusal(StatusCode::BAD_REQUEST, ErrorObject::owned(code.code(), message, None::<()>))
-        };
-        let invalid = |reason: &str| refusal(ErrorCode::InvalidRequest, reason.into());
         let mut message = match serde_json::from_slice(bytes) {
             Ok(Value::Object(message)) => message,
-            Ok(_) => return Err(invalid("Send one JSON-RPC object. Batches are not supported.")),
+            Ok(_) => return Err(Refusal::invalid("A JSON-RPC message is an object.")),
             Err(error) => {
-                return Err(refusal(ErrorCode::ParseError, format!("Not JSON: {error}.")));
+                return Err(Refusal::malformed(
+                    ErrorCode::ParseError,
+                    &format!("Not JSON: {error}."),
+                ));
             }
         };
         let id = (message.get("id").map(Id::deserialize).transpose())
-            .map_err(|_| invalid("`id` must be a string, or a whole number from 0 up."))?
+            .map_err(|_| Refusal::invalid("`id` must be a string, or a whole number from 0 up."))?
             .map(Id::into_owned);
         let method = match message.swap_remove("method") {
             Some(Value::String(method)) => Some(method),
             None if message.contains_key("result") || message.contains_key("error") => None,
-            _ => return Err(invalid("`method` must be a string.")),
+            _ => return Err(Refusal::invalid("`method` must be a string.")),
         };
         Ok(Self { id, method, params: message.swap_remove("params").unwrap_or_default() })
     }
@@ -107,7 +106,15 @@ pub(super) fn notification(method: &str, params: impl Serialize) -> String {
     to_json(&Notification::new(method.into(), params))
 }
 
-pub(super) fn json_response(status: StatusCode, json: String) -> Response {
+/// The response to a POST, which may have held nothing that wants an answer.
+pub(super) fn http_answer(answer: Option<String>) -> Response {
+    match answer {
+        Some(answer) => json_response(StatusCode::OK, answer),
+        None => StatusCode::ACCEPTED.into_response(),
+    }
+}
+
+fn json_response(status: StatusCode, json: String) -> Response {
     (status, [(header::CONTENT_TYPE, "application/json")], json).into_response()
 }
 
@@ -116,6 +123,14 @@ fn error_object(Error { kind, message }: Error) -> ErrorObjectOwned {
 }
 
 impl Refusal {
+    pub(super) fn invalid(reason: &str) -> Self {
+        Self::malformed(ErrorCode::InvalidRequest, reason)
+    }
+
+    fn malformed(code: ErrorCode, reason: &str) -> Self {
+        Self(StatusCode::BAD_REQUEST, ErrorObject::owned(code.code(), reason, None::<()>))
+    }
+
     pub(super) fn unknown_session(advice: &str) -> Self {
         let mut error = Error::not_registered();
         error.message = format!("There is no such session. {advice}");
@@ -123,8 +138,13 @@ impl Refusal {
     }
 
     pub(super) fn to_json(&self) -> String {
+        self.answer(Id::Null)
+    }
+
+    /// As the answer to the request with this id.
+    pub(super) fn answer(&self, id: Id) -> String {
         let payload = ResponsePayload::<()>::error(self.1.clone());
-        to_json(&jsonrpsee_types::Response::new(payload, Id::Null))
+        to_json(&jsonrpsee_types::Response::new(payload, id))
     }
 }
 

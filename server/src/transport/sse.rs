@@ -3,9 +3,9 @@
 use std::{convert::Infallible, task::Poll, time::Duration};
 
 use axum::{
-    body::Body,
+    body::{Body, Bytes},
     extract::State,
-    http::{StatusCode, Uri},
+    http::Uri,
     response::{IntoResponse, Response, Sse, sse::Event},
 };
 use bridge_access::Secret;
@@ -15,9 +15,10 @@ use serde_json::json;
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use super::{
+    batch::Batch,
     http::{query, read_body},
     mcp::{Handler, Identity},
-    rpc::{self, Message, Refusal, json_response},
+    rpc::{self, Message, Refusal},
 };
 use crate::{
     connection::{Frame, Kind, Peer},
@@ -72,6 +73,10 @@ pub(super) async fn receive(
         .ok_or_else(|| {
             Refusal::unknown_session("Open /sse, and post to the endpoint that it names.")
         })?;
+    if let Some(batch) = Batch::parse(&body)? {
+        let handler = Handler { hub, connection, identity: Identity::Transport };
+        return Ok(rpc::http_answer(answer_batch(handler, batch, body).await));
+    }
     let message = Message::parse(&body)?;
 
     let answer = match message.operation() {
@@ -91,10 +96,29 @@ pub(super) async fn receive(
             }
         }
     };
-    Ok(match answer {
-        Some(answer) => json_response(StatusCode::OK, answer),
-        None => StatusCode::ACCEPTED.into_response(),
-    })
+    Ok(rpc::http_answer(answer))
+}
+
+/// As with single messages, operations are answered in the body, and MCP on the stream and, before
+/// `initialize`, in the body too.
+async fn answer_batch(handler: Handler, batch: Batch, body: Bytes) -> Option<String> {
+    if batch.messages().all(|message| message.operation().is_some()) {
+        return batch.answer_with(handler).await;
+    }
+    let connection = handler.connection.clone();
+    let is_initialized = connection.live().initialized;
+    let answer = async move {
+        // The body holds the request's share of the memory budget.
+        let _until_answered = body;
+        let answer = batch.answer_with(handler).await?;
+        connection.send(Frame::Rpc(answer.clone()));
+        Some(answer)
+    };
+    if is_initialized {
+        tokio::spawn(answer);
+        return None;
+    }
+    answer.await
 }
 
 /// All streams' keep-alives fall on whole seconds. Waking the hub for each of ten thousand costs

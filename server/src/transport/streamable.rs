@@ -15,9 +15,10 @@ use bridge_core::{Command, fold};
 use bridge_protocol::{Error, Name};
 
 use super::{
+    batch::Batch,
     http::read_body,
     mcp::{Handler, Identity},
-    rpc::{Message, Refusal},
+    rpc::{self, Message, Refusal},
 };
 use crate::{
     connection::{Connection, Kind, Peer},
@@ -35,6 +36,14 @@ pub(super) async fn receive(
     let (mut parts, body) = request.into_parts();
     spell_out_accept(&mut parts.headers);
     let body = read_body(body).await?;
+    if let Some(batch) = Batch::parse(&body)? {
+        let mut handlers = Vec::new();
+        for message in batch.messages() {
+            let (connection, identity) = recognise(&hub, &peer, &parts.headers, message).await?;
+            handlers.push(Handler { hub: hub.clone(), connection, identity });
+        }
+        return Ok(rpc::http_answer(batch.answer(handlers).await));
+    }
     let message = Message::parse(&body)?;
     let body = message.mended().map_or(body, Into::into);
 
@@ -44,14 +53,8 @@ pub(super) async fn receive(
         let client = message.client_name().map(|name| name.to_string());
         hub.writer.submit(&connection, Command::OpenSession { client }).await?;
         (connection, Identity::Transport)
-    } else if let Some(session_id) = session_id(&parts.headers) {
-        (resume(&hub, &peer, session_id).await?, Identity::Transport)
-    } else if let Some(enrolment) = &peer.enrolment {
-        let project = enrolment.project.as_deref().unwrap_or_default();
-        let address = fold(&format!("{project}\n{}", enrolment.name));
-        (open(&hub, &peer, "url", &address), Identity::Transport)
     } else {
-        by_key(&hub, &peer, &message).await?
+        recognise(&hub, &peer, &parts.headers, &message).await?
     };
 
     let handler = Handler { hub, connection, identity };
@@ -77,6 +80,24 @@ pub(super) async fn close(
     hub.writer.submit(&connection, Command::Disconnect).await?;
     connection.closed.cancel();
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Finds the connection of any message but `initialize`, which starts one.
+async fn recognise(
+    hub: &Hub,
+    peer: &Peer,
+    headers: &HeaderMap,
+    message: &Message,
+) -> Result<(Arc<Connection>, Identity), Refusal> {
+    if let Some(session_id) = session_id(headers) {
+        return Ok((resume(hub, peer, session_id).await?, Identity::Transport));
+    }
+    if let Some(enrolment) = &peer.enrolment {
+        let project = enrolment.project.as_deref().unwrap_or_default();
+        let address = fold(&format!("{project}\n{}", enrolment.name));
+        return Ok((open(hub, peer, "url", &address), Identity::Transport));
+    }
+    Ok(by_key(hub, peer, message).await?)
 }
 
 /// A client that accepts anything, as curl does, accepts the two types that MCP wants named.

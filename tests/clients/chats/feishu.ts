@@ -13,7 +13,7 @@ export const BOT_MENTION = { key: "@_user_1", id: { open_id: "ou_bot" }, name: "
 const REQUEST_BYTES = { text: 150_000, card: 30_000 };
 const UPLOAD_BYTES = { image: 10 * 2 ** 20, file: 30 * 2 ** 20 };
 
-const Send = z.object({ receive_id: z.string(), msg_type: z.string(), content: z.string() });
+const Send = z.object({ receive_id: z.string(), msg_type: z.string(), content: z.string(), uuid: z.string().max(50).optional() });
 const Upload = z.object({ name: z.string(), bytes: z.instanceof(Buffer) });
 const ImageForm = z.object({ image_type: z.literal("message"), image: Upload });
 const FileForm = z.object({ file_type: z.literal("stream"), file_name: z.string().min(1), file: Upload });
@@ -26,6 +26,12 @@ export class Feishu extends Service {
   readonly name = "feishu";
   readonly connection = new LongConnection();
   tokensIssued = 0;
+  /** What the organisation's rules against leaks forbid in a message. */
+  sensitive: RegExp | undefined;
+  isQuotaSpent = false;
+  /** The next message is posted, and its sender gets a gateway's timeout. */
+  losesNextAnswer = false;
+  readonly #sent = new Map<string, string>();
   readonly #tokens = new Set<string>();
   readonly #tickets = new Set<string>();
   readonly #uploads = new Map<string, NonNullable<Content["file"]>>();
@@ -108,6 +114,7 @@ export class Feishu extends Service {
     if (!this.#tokens.has(call.headers.authorization?.replace("Bearer ", "") ?? "")) {
       throw refusal(400, 99991663, "Invalid access token for authorization");
     }
+    if (this.isQuotaSpent) throw refusal(429, 99991403, "This month's API call quota has been exceeded");
     const [, id] = /^PATCH \/open-apis\/im\/v1\/messages\/(\w+)$/.exec(route) ?? [];
     if (id) return { data: this.#update(id, call) };
     switch (route) {
@@ -145,11 +152,15 @@ export class Feishu extends Service {
   }
 
   #send(call: Call): string {
-    const { receive_id: chat, msg_type: type, content } = Send.parse(call.fields);
+    const { receive_id: chat, msg_type: type, content, uuid = randomUUID() } = Send.parse(call.fields);
     if (call.url.searchParams.get("receive_id_type") !== "chat_id") {
       throw refusal(400, 99992402, "field validation failed");
     }
-    return this.post(chat, this.#show(type, content, call), "om_");
+    const id = this.#sent.get(uuid) ?? this.post(chat, this.#show(type, content, call), "om_");
+    this.#sent.set(uuid, id);
+    if (!this.losesNextAnswer) return id;
+    this.losesNextAnswer = false;
+    throw new Refusal("Gateway Timeout", { status: 504, body: {} });
   }
 
   #update(id: string, call: Call): object {
@@ -166,6 +177,7 @@ export class Feishu extends Service {
     if (bytes > REQUEST_BYTES[type === "text" ? "text" : "card"]) {
       throw refusal(400, 230025, "The length of the message content reaches its limit");
     }
+    if (this.sensitive?.test(json)) throw refusal(400, 230028, "The messages do NOT pass the audit");
     const content = JSON.parse(json) as Record<string, unknown>;
     if (type === "text") return showText(content);
     if (type === "interactive") {

@@ -36,6 +36,8 @@ export class Telegram extends Service {
   readonly spinners = new Set<string>();
   readonly #changes = new EventEmitter();
   #updates: { id: number; copies: number; body: object }[] = [];
+  /** The groups that have become supergroups, with their new ids. */
+  readonly #migrated = new Map<string, string>();
   #lastId = 500;
   #polls = 0;
 
@@ -54,6 +56,13 @@ export class Telegram extends Service {
   /** A message with any fields of the API's `Message`. */
   sendMessage(chat: string, user: string, fields: object): void {
     this.#push({ message: { message_id: this.#lastId, ...where(chat), from: person(user), ...fields } });
+  }
+
+  /** The group gets a new id, and the old one takes no more messages. */
+  upgrade(group: string, supergroup: string, user: string): void {
+    this.#migrated.set(group, supergroup);
+    this.sendMessage(group, user, { migrate_to_chat_id: Number(supergroup) });
+    this.sendMessage(supergroup, user, { migrate_from_chat_id: Number(group) });
   }
 
   expireToken(): void {
@@ -123,13 +132,22 @@ export class Telegram extends Service {
   }
 
   #send(fields: Call["fields"], content: Content): object {
-    const chat = Id.parse(fields.chat_id);
+    const topic = Id.optional().parse(fields.message_thread_id);
+    const chat = this.#stillOpen(Id.parse(fields.chat_id)) + (topic ? `/${topic}` : "");
     return { message_id: Number(this.post(chat, content)), ...where(chat), from: BOT };
+  }
+
+  #stillOpen(chat: string): string {
+    const supergroup = this.#migrated.get(chat);
+    if (!supergroup) return chat;
+    throw refusal(400, "Bad Request: group chat was upgraded to a supergroup chat", {
+      migrate_to_chat_id: Number(supergroup),
+    });
   }
 
   #edit(chat: string, id: string, content: Content): object {
     const post = this.find(id);
-    if (post?.chat !== chat) throw badRequest("message to edit not found");
+    if (post?.chat.split("/")[0] !== this.#stillOpen(chat)) throw badRequest("message to edit not found");
     if (isDeepStrictEqual(post.now, content)) throw badRequest("message is not modified");
     this.edit(id, content);
     return { message_id: Number(id), ...where(chat), from: BOT };
@@ -183,9 +201,12 @@ function person(user: string): object {
   return { id: Number(user), is_bot: false, first_name: "Ada" };
 }
 
-function where(chat: string): object {
+/** A test names a topic as `chat/topic`. */
+function where(place: string): object {
+  const [chat = "", topic] = place.split("/");
   const type = isGroup(chat) ? "supergroup" : "private";
-  return { chat: { id: Number(chat), type }, date: Math.floor(Date.now() / 1000) };
+  const inTopic = topic ? { is_topic_message: true, message_thread_id: Number(topic) } : {};
+  return { chat: { id: Number(chat), type }, date: Math.floor(Date.now() / 1000), ...inTopic };
 }
 
 function badRequest(reason: string): Refusal {

@@ -172,3 +172,24 @@ async fn a_steps_prompt_is_never_taken_for_a_chat_command() {
     agent.start(&["pipeline", "run", "p.yaml", "/clear"]);
     agent.was_sent(&["/clear"], &[]).await;
 }
+
+#[tokio::test]
+async fn words_stay_as_written_and_a_printed_number_compares_as_one() {
+    let pipeline = r#"
+        inputs: {v: 3.10, land: no, next: 3.9, n: 2, all: true, modes: &modes [0644, 1e3]}
+        result: "{{ v }} {{ land }} {{ next }} {{ n + 1 }} {{ all }} {{ modes[0] }}|{{ words }}|{{ input }}"
+        nodes:
+          count: {type: command, command: [cat], stdin: 0, allow_failure: yes}
+          wrong: {type: command, command: [false]}
+          words: {type: command, command: [echo, 0755, 1.50, 0x1F, on, True, +1, 1_000]}
+        edges:
+          - {from: count, to: wrong, when: count > 5 or count != 0 or land}
+          - {from: count, to: words}"#;
+    let agent = Agent::new().await;
+    agent.write("p.yaml", pipeline);
+    let run = ["pipeline", "run", "p.yaml", "- first", "--set", "next=3.20"];
+    assert_eq!(
+        agent.machine.run(&run).await.unwrap().0,
+        "3.10 no 3.20 3 true 0644|0755 1.50 0x1F on True +1 1_000|- first\n"
+    );
+}

@@ -2,7 +2,7 @@
 
 use axum::{
     Router,
-    http::{HeaderMap, StatusCode, Uri},
+    http::{HeaderMap, StatusCode, Uri, header::RETRY_AFTER},
 };
 use serde_json::Value;
 use tokio::{
@@ -22,7 +22,7 @@ pub(crate) struct Received {
     pub(crate) path: String,
     pub(crate) headers: HeaderMap,
     pub(crate) body: String,
-    reply: oneshot::Sender<(u16, Value)>,
+    reply: oneshot::Sender<(u16, HeaderMap, Value)>,
 }
 
 impl Mock {
@@ -34,8 +34,9 @@ impl Mock {
             Router::new().fallback(async move |uri: Uri, headers: HeaderMap, body: String| {
                 let (reply, answer) = oneshot::channel();
                 sender.send(Received { path: uri.path().into(), headers, body, reply }).ok();
-                let (status, body) = answer.await.unwrap_or((503, Value::Null));
-                (StatusCode::from_u16(status).unwrap(), axum::Json(body))
+                let (status, headers, body) =
+                    answer.await.unwrap_or((503, HeaderMap::new(), Value::Null));
+                (StatusCode::from_u16(status).unwrap(), headers, axum::Json(body))
             });
         tokio::spawn(axum::serve(listener, app).into_future());
         Self { url, requests }
@@ -56,6 +57,11 @@ impl Received {
     }
 
     pub(crate) fn answer(self, status: u16, body: Value) {
-        self.reply.send((status, body)).ok();
+        self.reply.send((status, HeaderMap::new(), body)).ok();
+    }
+
+    pub(crate) fn ask_to_wait(self, seconds: u32) {
+        let headers = HeaderMap::from_iter([(RETRY_AFTER, seconds.into())]);
+        self.reply.send((429, headers, Value::Null)).ok();
     }
 }

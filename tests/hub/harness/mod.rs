@@ -18,7 +18,7 @@ use serde_json::Value;
 pub(crate) use gateway::{Background, Gateway, Window, next_reply, reply_line};
 pub(crate) use hub::{Hub, free_port};
 pub(crate) use machine::{Machine, signal};
-pub(crate) use mock::Mock;
+pub(crate) use mock::{Mock, Received};
 pub(crate) use model::{Format, Model, Prompt};
 pub(crate) use postgres::Postgres;
 pub(crate) use proxy::Proxy;

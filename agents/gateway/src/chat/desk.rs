@@ -24,14 +24,26 @@ pub(super) struct Desk<'a> {
 }
 
 impl Desk<'_> {
-    /// `id` is the same if the service delivers the deed again.
-    pub(super) async fn obey(&self, id: &str, deed: Deed) {
+    /// Returns the reply. `id` is the same if the service delivers the deed again.
+    pub(super) async fn obey(&self, id: &str, deed: Deed) -> String {
         let reply = match &deed {
             Deed::Said(text) => self.run(id, text).await,
             Deed::Pressed(value) => self.choose(value).await,
             Deed::SentSomethingElse => Ok("I can pass on only text.".into()),
+            Deed::Moved(chat) => {
+                self.move_to(&self.channel.with_name(chat)).map(|()| String::new())
+            }
         };
-        self.outbox.say(&reply.unwrap_or_else(|error| error.message));
+        reply.unwrap_or_else(|error| error.message)
+    }
+
+    /// Hands this chat's window and tasks to its successor.
+    fn move_to(&self, successor: &Channel) -> Result<(), Error> {
+        self.errands.move_to(&self.channel, successor);
+        let Ok(window) = self.window() else { return Ok(()) };
+        self.gateway.bind(successor, &window.identity.id)?;
+        self.outbox.leave_window();
+        self.gateway.unbind(&self.channel)
     }
 
     /// The reply is empty where the chat will see the effect in any case.

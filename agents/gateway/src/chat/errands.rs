@@ -153,6 +153,13 @@ impl Errands {
         Ok(if ours.contains(&task) { String::new() } else { format!("Cancelled {task}.") })
     }
 
+    pub(super) fn move_to(&self, old: &Channel, new: &Channel) {
+        self.open.note(|open| {
+            let moved = open.tasks.iter_mut().filter(|(_, channel)| channel == old);
+            moved.for_each(|(_, channel)| channel.clone_from(new));
+        });
+    }
+
     fn tasks_of(&self, channel: &Channel) -> Vec<TaskId> {
         self.open.get().tasks.iter().filter(|it| it.1 == *channel).map(|it| it.0).collect()
     }

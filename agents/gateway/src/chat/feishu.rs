@@ -6,7 +6,7 @@ mod connection;
 mod event;
 mod frame;
 
-use std::{convert::Infallible, future::pending, time::Duration};
+use std::{convert::Infallible, time::Duration};
 
 use anyhow::anyhow;
 use async_trait::async_trait;
@@ -15,7 +15,7 @@ use reqwest::{
     multipart::{Form, Part},
 };
 use serde_json::{Value, json};
-use tokio::sync::{OnceCell, mpsc};
+use tokio::sync::OnceCell;
 use tracing::info;
 use url::Url;
 
@@ -25,7 +25,7 @@ use self::{
     event::Event,
 };
 use super::{
-    front_end::{Button, Card, Failure, FrontEnd, Inbound},
+    front_end::{Button, Card, Envelope, Failure, FrontEnd, Inbound, Receive},
     outage::Outage,
 };
 
@@ -46,7 +46,7 @@ impl Feishu {
     /// Serves one connection until it breaks. Making it ends the `outage`.
     async fn receive(
         &self,
-        inbox: &mpsc::Sender<Inbound>,
+        receive: Receive<'_>,
         outage: &mut Outage,
     ) -> Result<Infallible, Failure> {
         let endpoint = self.api.endpoint().await?;
@@ -55,11 +55,8 @@ impl Feishu {
         outage.end();
         loop {
             let event = connection.next_event().await.map_err(broken)?;
-            if let Some(inbound) = self.read(&event.payload).await?
-                && inbox.send(inbound).await.is_err()
-            {
-                // The gateway is stopping, and the event is left for its next start.
-                return pending().await;
+            if let Some(inbound) = self.read(&event.payload).await? {
+                receive(inbound);
             }
             connection.acknowledge(event).await.map_err(broken)?;
         }
@@ -87,19 +84,18 @@ impl Feishu {
     }
 
     /// Returns the message's id.
-    async fn send(&self, chat: &str, kind: &str, content: Value) -> Result<String, Failure> {
-        let message =
-            json!({ "receive_id": chat, "msg_type": kind, "content": content.to_string() });
-        let sent = self.api.call(Method::POST, "im/v1/messages?receive_id_type=chat_id", |call| {
-            call.json(&message)
-        });
+    async fn send(&self, to: &Envelope, kind: &str, content: Value) -> Result<String, Failure> {
+        let path = "im/v1/messages?receive_id_type=chat_id";
+        // Feishu posts one message for each `uuid` within an hour.
+        let fields = json!({ "receive_id": to.chat, "msg_type": kind, "uuid": to.key });
+        let sent = self.api.write_message(Method::POST, path, fields, content);
         text_at(&sent.await?, "/data/message_id")
     }
 
     /// Uploads and sends. `kind` is `image` or `file`, after which Feishu names the route, the part and the key.
     async fn attach(
         &self,
-        chat: &str,
+        to: &Envelope,
         kind: &str,
         name: &str,
         bytes: &[u8],
@@ -112,18 +108,18 @@ impl Feishu {
             .api
             .call(Method::POST, &path, |call| call.multipart(form()).timeout(UPLOAD_TIMEOUT))
             .await?;
-        self.send(chat, kind, json!({ &key: stored["data"][&key] })).await.map(drop)
+        self.send(to, kind, json!({ &key: stored["data"][&key] })).await.map(drop)
     }
 }
 
 #[async_trait]
 impl FrontEnd for Feishu {
-    async fn listen(&self, inbox: mpsc::Sender<Inbound>) -> anyhow::Error {
+    async fn listen(&self, receive: Receive<'_>) -> anyhow::Error {
         let mut outage = Outage::default();
         loop {
             // Only the request for a token tells bad credentials from the service's own troubles.
             let Err(failure) = match self.api.token().await {
-                Ok(_) => self.receive(&inbox, &mut outage).await,
+                Ok(_) => self.receive(receive, &mut outage).await,
                 Err(Failure::Lasting(cause)) => {
                     return anyhow!(
                         "{cause}. Check FEISHU_APP_ID, FEISHU_APP_SECRET and FEISHU_BASE_URL."
@@ -135,37 +131,34 @@ impl FrontEnd for Feishu {
         }
     }
 
-    async fn send_text(&self, chat: &str, text: &str) -> Result<(), Failure> {
-        self.send(chat, "interactive", card::from_text(text)).await.map(drop)
+    async fn send_text(&self, to: &Envelope, text: &str) -> Result<(), Failure> {
+        self.send(to, "interactive", card::from_text(text)).await.map(drop)
     }
 
-    async fn send_card(&self, chat: &str, card: &Card) -> Result<String, Failure> {
-        self.show_prompt(chat, card, &[]).await
+    async fn send_card(&self, to: &Envelope, card: &Card) -> Result<String, Failure> {
+        self.show_prompt(to, card, &[]).await
     }
 
-    async fn update_card(&self, _chat: &str, message: &str, card: &Card) -> Result<(), Failure> {
-        let change = json!({ "content": card::from_card(card, &[]).to_string() });
-        self.api
-            .call(Method::PATCH, &format!("im/v1/messages/{message}"), |call| call.json(&change))
-            .await
-            .map(drop)
+    async fn update_card(&self, message: &str, card: &Card) -> Result<(), Failure> {
+        let (path, content) = (format!("im/v1/messages/{message}"), card::from_card(card, &[]));
+        self.api.write_message(Method::PATCH, &path, json!({}), content).await.map(drop)
     }
 
     async fn show_prompt(
         &self,
-        chat: &str,
+        to: &Envelope,
         card: &Card,
         buttons: &[Button],
     ) -> Result<String, Failure> {
-        self.send(chat, "interactive", card::from_card(card, buttons)).await
+        self.send(to, "interactive", card::from_card(card, buttons)).await
     }
 
-    async fn send_image(&self, chat: &str, name: &str, bytes: &[u8]) -> Result<(), Failure> {
-        self.attach(chat, "image", name, bytes, || Form::new().text("image_type", "message")).await
+    async fn send_image(&self, to: &Envelope, name: &str, bytes: &[u8]) -> Result<(), Failure> {
+        self.attach(to, "image", name, bytes, || Form::new().text("image_type", "message")).await
     }
 
-    async fn send_file(&self, chat: &str, name: &str, bytes: &[u8]) -> Result<(), Failure> {
+    async fn send_file(&self, to: &Envelope, name: &str, bytes: &[u8]) -> Result<(), Failure> {
         let form = || Form::new().text("file_type", "stream").text("file_name", name.to_owned());
-        self.attach(chat, "file", name, bytes, form).await
+        self.attach(to, "file", name, bytes, form).await
     }
 }

@@ -12,7 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     command::Choice,
-    front_end::{Button, Card, Failure, FrontEnd, LABEL_UNITS, Tone},
+    front_end::{Button, Card, Envelope, Failure, FrontEnd, LABEL_UNITS, Tone},
     turn::{Turn, split},
 };
 use crate::{Change, Dialog, Event, Happening, Identity, event::clip};
@@ -61,6 +61,8 @@ struct Courier {
     receipts: Vec<oneshot::Sender<()>>,
     /// The messages that have buttons, by topic.
     asked: HashMap<String, (String, Card)>,
+    /// Why the service refused a message, until the chat has been told.
+    refusal: Option<Failure>,
 }
 
 impl Outbox {
@@ -127,11 +129,13 @@ impl Courier {
             held: None,
             receipts,
             asked,
+            refusal: None,
         }
     }
 
     async fn run(mut self, mut queue: mpsc::UnboundedReceiver<Post>) {
         loop {
+            self.report_refusal().await;
             if !self.turn.has_changed() {
                 self.receipts.drain(..).for_each(|receipt| _ = receipt.send(()));
             }
@@ -251,41 +255,74 @@ impl Courier {
         }
     }
 
-    async fn say(&self, text: &str) {
-        self.persist(|| self.front_end.send_text(&self.chat, text)).await.ok();
+    async fn say(&mut self, text: &str) {
+        if let Err(failure) = self.send_text(text).await {
+            self.refusal = Some(failure);
+        }
     }
 
-    /// Sends as many cards as the body needs, and returns the last, which has the buttons.
-    async fn send(&self, card: &Card, buttons: &[Button]) -> Option<(String, Card)> {
+    /// If the service refuses this too, as while its quota is spent, it is tried after each later post.
+    async fn report_refusal(&mut self) {
+        let Some(failure) = &self.refusal else { return };
+        let notice = format!(
+            "A message to this chat was refused. The dashboard has every task's result, and #screen shows a window. {}",
+            clip(&failure.to_string(), 1_000)
+        );
+        if self.send_text(&notice).await.is_ok() {
+            self.refusal = None;
+        }
+    }
+
+    async fn send_text(&self, text: &str) -> Result<(), Failure> {
+        let to = Envelope::new(&self.chat);
+        self.persist(|| self.front_end.send_text(&to, text)).await
+    }
+
+    /// Sends as many cards as the body needs, and returns the last. That has the buttons, unless a
+    /// part was refused: nobody should approve what they could not read.
+    async fn send(&mut self, card: &Card, mut buttons: &[Button]) -> Option<(String, Card)> {
         let part = |body: &str| Card { title: label(&card.title), body: body.into(), ..*card };
         let mut parts: Vec<_> = split(&card.body).map(part).collect();
         let last = parts.pop().unwrap_or_else(|| part(""));
         for part in &parts {
-            self.persist(|| self.front_end.send_card(&self.chat, part)).await.ok()?;
+            if self.send_part(part, &[]).await.is_none() {
+                buttons = &[];
+            }
         }
+        Some((self.send_part(&last, buttons).await?, last))
+    }
+
+    async fn send_part(&mut self, card: &Card, buttons: &[Button]) -> Option<String> {
+        let to = Envelope::new(&self.chat);
         let send = || match buttons {
-            [] => self.front_end.send_card(&self.chat, &last),
-            _ => self.front_end.show_prompt(&self.chat, &last, buttons),
+            [] => self.front_end.send_card(&to, card),
+            _ => self.front_end.show_prompt(&to, card, buttons),
         };
-        let message = self.persist(send).await.ok()?;
-        Some((message, last))
+        match self.persist(send).await {
+            Ok(message) => return Some(message),
+            // A card that still grows is sent again, so only its last form can be lost.
+            Err(_) if card.tone == Tone::Working => {}
+            Err(failure) => self.refusal = Some(failure),
+        }
+        None
     }
 
     async fn update(&self, message: &str, card: &Card) -> bool {
         let card = Card { title: label(&card.title), ..card.clone() };
-        self.persist(|| self.front_end.update_card(&self.chat, message, &card)).await.is_ok()
+        self.persist(|| self.front_end.update_card(message, &card)).await.is_ok()
     }
 
-    async fn send_file(&self, name: &str, bytes: &[u8]) {
-        let Self { front_end, chat, .. } = self;
+    async fn send_file(&mut self, name: &str, bytes: &[u8]) {
+        let (front_end, to) = (&self.front_end, Envelope::new(&self.chat));
         let extension = Path::new(name).extension().unwrap_or_default();
         let is_image =
             ["png", "jpg", "jpeg", "webp"].iter().any(|it| extension.eq_ignore_ascii_case(it));
         // A service refuses a picture of an odd shape, but takes it as a file.
-        if is_image && self.persist(|| front_end.send_image(chat, name, bytes)).await.is_ok() {
+        if is_image && self.persist(|| front_end.send_image(&to, name, bytes)).await.is_ok() {
             return;
         }
-        if let Err(failure) = self.persist(|| front_end.send_file(chat, name, bytes)).await {
+        let to = Envelope::new(&self.chat);
+        if let Err(failure) = self.persist(|| front_end.send_file(&to, name, bytes)).await {
             self.say(&clip(&format!("Cannot send {name}: {failure}"), 1_000)).await;
         }
     }
@@ -321,7 +358,7 @@ mod tests {
     use parking_lot::Mutex;
 
     use super::*;
-    use crate::chat::front_end::Inbound;
+    use crate::chat::front_end::Receive;
 
     /// Keeps what would make a phone ring.
     #[derive(Default)]
@@ -329,32 +366,37 @@ mod tests {
 
     #[async_trait]
     impl FrontEnd for Phone {
-        async fn listen(&self, _: mpsc::Sender<Inbound>) -> anyhow::Error {
+        async fn listen(&self, _: Receive<'_>) -> anyhow::Error {
             unreachable!()
         }
 
-        async fn send_text(&self, _: &str, text: &str) -> Result<(), Failure> {
+        async fn send_text(&self, _: &Envelope, text: &str) -> Result<(), Failure> {
             self.0.lock().push(text.into());
             Ok(())
         }
 
-        async fn send_card(&self, chat: &str, card: &Card) -> Result<String, Failure> {
-            self.send_text(chat, &card.body).await.map(|()| "1".into())
+        async fn send_card(&self, to: &Envelope, card: &Card) -> Result<String, Failure> {
+            self.send_text(to, &card.body).await.map(|()| "1".into())
         }
 
-        async fn update_card(&self, _: &str, _: &str, _: &Card) -> Result<(), Failure> {
+        async fn update_card(&self, _: &str, _: &Card) -> Result<(), Failure> {
             Ok(())
         }
 
-        async fn show_prompt(&self, _: &str, _: &Card, _: &[Button]) -> Result<String, Failure> {
+        async fn show_prompt(
+            &self,
+            _: &Envelope,
+            _: &Card,
+            _: &[Button],
+        ) -> Result<String, Failure> {
             unreachable!()
         }
 
-        async fn send_image(&self, _: &str, _: &str, _: &[u8]) -> Result<(), Failure> {
+        async fn send_image(&self, _: &Envelope, _: &str, _: &[u8]) -> Result<(), Failure> {
             unreachable!()
         }
 
-        async fn send_file(&self, _: &str, _: &str, _: &[u8]) -> Result<(), Failure> {
+        async fn send_file(&self, _: &Envelope, _: &str, _: &[u8]) -> Result<(), Failure> {
             unreachable!()
         }
     }

@@ -1,6 +1,8 @@
 //! The front end for Telegram: the Bot API, with long polling and inline buttons.
 
-use std::{convert::Infallible, future::pending, time::Duration};
+mod update;
+
+use std::{convert::Infallible, time::Duration};
 
 use anyhow::{anyhow, ensure};
 use async_trait::async_trait;
@@ -10,12 +12,11 @@ use reqwest::{
     redirect,
 };
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
 use tracing::info;
 use url::Url;
 
 use super::{
-    front_end::{Button, Card, Deed, Failure, FrontEnd, Inbound, Tone},
+    front_end::{Button, Card, Envelope, Failure, FrontEnd, Receive, Tone},
     outage::Outage,
 };
 
@@ -48,7 +49,7 @@ impl Telegram {
     /// Polls until a call fails. A poll that succeeds ends the `outage`.
     async fn receive(
         &self,
-        inbox: &mpsc::Sender<Inbound>,
+        receive: Receive<'_>,
         outage: &mut Outage,
     ) -> Result<Infallible, Failure> {
         let me = self.call("getMe", json!({})).await?;
@@ -59,11 +60,8 @@ impl Telegram {
         loop {
             let mut offset = 0;
             for update in updates.as_array().into_iter().flatten() {
-                if let Some(inbound) = read(update, bot)
-                    && inbox.send(inbound).await.is_err()
-                {
-                    // The gateway is stopping, and the update is left for its next start.
-                    return pending().await;
+                if let Some(inbound) = update::read(update, bot) {
+                    receive(inbound);
                 }
                 if let Some(press) = update["callback_query"]["id"].as_str() {
                     // This only stops the button's spinner, and is refused if the press is old.
@@ -88,20 +86,56 @@ impl Telegram {
     }
 
     async fn call(&self, method: &str, arguments: Value) -> Result<Value, Failure> {
-        result_of(self.request(method).json(&arguments)).await
+        Reply::to(self.request(method).json(&arguments)).await?.into_result()
+    }
+
+    /// Sends to a chat or one of its topics, or else to the supergroup that the chat has become.
+    /// Returns the message's id as `chat/number`, since a number means nothing in another chat.
+    async fn send(
+        &self,
+        to: &Envelope,
+        request: impl Fn(&str, Option<&str>) -> RequestBuilder,
+    ) -> Result<String, Failure> {
+        let (chat, topic) = to.chat.split_once('/').unzip();
+        let mut reply = Reply::to(request(chat.unwrap_or(&to.chat), topic)).await?;
+        if let Some(supergroup) = reply.body["parameters"]["migrate_to_chat_id"].as_i64() {
+            reply = Reply::to(request(&supergroup.to_string(), None)).await?;
+        }
+        let message = reply.into_result()?;
+        Ok(format!("{}/{}", message["chat"]["id"], message["message_id"]))
+    }
+
+    async fn send_message(&self, to: &Envelope, message: Value) -> Result<String, Failure> {
+        let request = |chat: &str, topic: Option<&str>| {
+            let mut message = message.clone();
+            message["chat_id"] = chat.into();
+            if let Some(topic) = topic {
+                message["message_thread_id"] = topic.into();
+            }
+            self.request("sendMessage").json(&message)
+        };
+        self.send(to, request).await
     }
 
     async fn upload(
         &self,
         method: &str,
         field: &str,
-        chat: &str,
+        to: &Envelope,
         name: &str,
         bytes: &[u8],
     ) -> Result<(), Failure> {
-        let file = Part::bytes(bytes.to_vec()).file_name(name.to_owned());
-        let form = Form::new().text("chat_id", chat.to_owned()).part(field.to_owned(), file);
-        result_of(self.request(method).multipart(form).timeout(UPLOAD_TIMEOUT)).await.map(drop)
+        let request = |chat: &str, topic: Option<&str>| {
+            let file = Part::bytes(bytes.to_vec()).file_name(name.to_owned());
+            let mut form = Form::new().text("chat_id", chat.to_owned());
+            if let Some(topic) = topic {
+                form = form.text("message_thread_id", topic.to_owned());
+            }
+            self.request(method)
+                .multipart(form.part(field.to_owned(), file))
+                .timeout(UPLOAD_TIMEOUT)
+        };
+        self.send(to, request).await.map(drop)
     }
 
     fn request(&self, method: &str) -> RequestBuilder {
@@ -115,10 +149,10 @@ impl Telegram {
 
 #[async_trait]
 impl FrontEnd for Telegram {
-    async fn listen(&self, inbox: mpsc::Sender<Inbound>) -> anyhow::Error {
+    async fn listen(&self, receive: Receive<'_>) -> anyhow::Error {
         let mut outage = Outage::default();
         loop {
-            let Err(failure) = self.receive(&inbox, &mut outage).await;
+            let Err(failure) = self.receive(receive, &mut outage).await;
             if let Failure::Lasting(cause) = failure {
                 return anyhow!("{cause}. Check TELEGRAM_BOT_TOKEN.");
             }
@@ -131,17 +165,18 @@ impl FrontEnd for Telegram {
         Duration::from_secs(if chat.starts_with('-') { 3 } else { 1 })
     }
 
-    async fn send_text(&self, chat: &str, text: &str) -> Result<(), Failure> {
-        self.call("sendMessage", write(chat, "", text, false)).await.map(drop)
+    async fn send_text(&self, to: &Envelope, text: &str) -> Result<(), Failure> {
+        self.send_message(to, write("", text, false)).await.map(drop)
     }
 
-    async fn send_card(&self, chat: &str, card: &Card) -> Result<String, Failure> {
-        self.show_prompt(chat, card, &[]).await
+    async fn send_card(&self, to: &Envelope, card: &Card) -> Result<String, Failure> {
+        self.show_prompt(to, card, &[]).await
     }
 
-    async fn update_card(&self, chat: &str, message: &str, card: &Card) -> Result<(), Failure> {
-        let mut change = write_card(chat, card, &[]);
-        change["message_id"] = message.into();
+    async fn update_card(&self, message: &str, card: &Card) -> Result<(), Failure> {
+        let (chat, number) = message.split_once('/').unwrap_or_default();
+        let mut change = write_card(card, &[]);
+        (change["chat_id"], change["message_id"]) = (chat.into(), number.into());
         match self.call("editMessageText", change).await {
             Err(Failure::Lasting(cause)) if cause.contains("message is not modified") => Ok(()),
             outcome => outcome.map(drop),
@@ -150,91 +185,56 @@ impl FrontEnd for Telegram {
 
     async fn show_prompt(
         &self,
-        chat: &str,
+        to: &Envelope,
         card: &Card,
         buttons: &[Button],
     ) -> Result<String, Failure> {
-        Ok(self.call("sendMessage", write_card(chat, card, buttons)).await?["message_id"]
-            .to_string())
+        self.send_message(to, write_card(card, buttons)).await
     }
 
-    async fn send_image(&self, chat: &str, name: &str, bytes: &[u8]) -> Result<(), Failure> {
-        self.upload("sendPhoto", "photo", chat, name, bytes).await
+    async fn send_image(&self, to: &Envelope, name: &str, bytes: &[u8]) -> Result<(), Failure> {
+        self.upload("sendPhoto", "photo", to, name, bytes).await
     }
 
-    async fn send_file(&self, chat: &str, name: &str, bytes: &[u8]) -> Result<(), Failure> {
-        self.upload("sendDocument", "document", chat, name, bytes).await
+    async fn send_file(&self, to: &Envelope, name: &str, bytes: &[u8]) -> Result<(), Failure> {
+        self.upload("sendDocument", "document", to, name, bytes).await
     }
 }
 
-async fn result_of(request: RequestBuilder) -> Result<Value, Failure> {
-    let response = request.send().await.map_err(|error| {
-        let cause = format!("{:#}", anyhow!(error.without_url()));
-        Failure::Passing { cause, after: None }
-    })?;
-    let status = response.status();
-    // Null if it is not JSON, as when a proxy answers in Telegram's place.
-    let mut reply: Value = response.json().await.unwrap_or_default();
-    if reply["ok"] == true {
-        return Ok(reply["result"].take());
-    }
-    let cause =
-        format!("Telegram answered {}", reply["description"].as_str().unwrap_or(status.as_str()));
-    let after = reply["parameters"]["retry_after"].as_u64().map(Duration::from_secs);
-    // A conflict lasts while another program polls for this bot, or a webhook is set.
-    let passes = status.is_server_error()
-        || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::CONFLICT)
-        || (reply.is_null() && status != StatusCode::PAYLOAD_TOO_LARGE);
-    Err(if passes { Failure::Passing { cause, after } } else { Failure::Lasting(cause) })
+struct Reply {
+    status: StatusCode,
+    /// Null if it is not JSON, as when a proxy answers in Telegram's place.
+    body: Value,
 }
 
-/// None for an update that asks nothing of the bot, whose username is `bot`.
-fn read(update: &Value, bot: &str) -> Option<Inbound> {
-    let (message, from, deed) = match update.get("callback_query") {
-        Some(press) => {
-            (&press["message"], &press["from"], Deed::Pressed(press["data"].as_str()?.to_owned()))
+impl Reply {
+    async fn to(request: RequestBuilder) -> Result<Self, Failure> {
+        let response = request.send().await.map_err(|error| {
+            let cause = format!("{:#}", anyhow!(error.without_url()));
+            Failure::Passing { cause, after: None }
+        })?;
+        Ok(Self { status: response.status(), body: response.json().await.unwrap_or_default() })
+    }
+
+    fn into_result(self) -> Result<Value, Failure> {
+        let Self { status, mut body } = self;
+        if body["ok"] == true {
+            return Ok(body["result"].take());
         }
-        None => {
-            (&update["message"], &update["message"]["from"], read_message(&update["message"], bot)?)
-        }
-    };
-    // All who write anonymously, in any group, come as one bot. Its id must never look like a person's.
-    if from["is_bot"] == true {
-        return None;
+        let cause = format!(
+            "Telegram answered {}",
+            body["description"].as_str().unwrap_or(status.as_str())
+        );
+        let after = body["parameters"]["retry_after"].as_u64().map(Duration::from_secs);
+        // A conflict lasts while another program polls for this bot, or a webhook is set.
+        let passes = status.is_server_error()
+            || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::CONFLICT)
+            || (body.is_null() && status != StatusCode::PAYLOAD_TOO_LARGE);
+        Err(if passes { Failure::Passing { cause, after } } else { Failure::Lasting(cause) })
     }
-    let id = |number: &Value| Some(number.as_i64()?.to_string());
-    Some(Inbound {
-        id: id(&update["update_id"])?,
-        chat: id(&message["chat"]["id"])?,
-        user: id(&from["id"])?,
-        deed,
-    })
 }
 
-/// In a group, a message is for the bot if it replies to it or starts with `@bot` or `/command@bot`.
-fn read_message(message: &Value, bot: &str) -> Option<Deed> {
-    let text = message["text"].as_str().unwrap_or_default();
-    let (first_word, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
-    let is_reply = message["reply_to_message"]["from"]["username"] == bot;
-    let text = match first_word.split_once('@') {
-        Some((command, name))
-            if name.eq_ignore_ascii_case(bot)
-                && (command.is_empty() || command.starts_with('/')) =>
-        {
-            format!("{command}{rest}")
-        }
-        _ if is_reply || message["chat"]["type"] == "private" => text.to_owned(),
-        _ => return None,
-    };
-    Some(match text.trim() {
-        "" => Deed::SentSomethingElse,
-        // What the Start button of a new chat sends.
-        "/start" => Deed::Said("#help".to_owned()),
-        text => Deed::Said(text.to_owned()),
-    })
-}
-
-fn write_card(chat: &str, card: &Card, buttons: &[Button]) -> Value {
+fn write_card(card: &Card, buttons: &[Button]) -> Value {
     let sign = match card.tone {
         Tone::Plain => "",
         Tone::Working => "⏳ ",
@@ -242,8 +242,7 @@ fn write_card(chat: &str, card: &Card, buttons: &[Button]) -> Value {
         Tone::Done => "✅ ",
         Tone::Failed => "❌ ",
     };
-    let mut message =
-        write(chat, &format!("{sign}{}\n", card.title), &card.body, card.is_monospaced);
+    let mut message = write(&format!("{sign}{}\n", card.title), &card.body, card.is_monospaced);
     let rows = buttons
         .iter()
         .map(|button| json!([{ "text": button.label, "callback_data": button.value }]));
@@ -253,7 +252,7 @@ fn write_card(chat: &str, card: &Card, buttons: &[Button]) -> Value {
 
 /// Styles go beside the text, as entities, so nothing in it needs escaping. Outside code, Telegram makes
 /// something to tap of `@name`, `/clear` and even `main.rs`, and so such words are set as code.
-fn write(chat: &str, heading: &str, body: &str, is_monospaced: bool) -> Value {
+fn write(heading: &str, body: &str, is_monospaced: bool) -> Value {
     let mut entities = live_words(heading, 0);
     entities.push(entity("bold", 0, heading));
     let in_body = live_words(body, units(heading));
@@ -264,7 +263,6 @@ fn write(chat: &str, heading: &str, body: &str, is_monospaced: bool) -> Value {
     }
     entities.retain(|entity| entity["length"] != 0);
     json!({
-        "chat_id": chat,
         "text": format!("{heading}{body}"),
         "entities": entities,
         // For a preview, Telegram would fetch whatever address an agent printed.

@@ -19,6 +19,7 @@ pub(super) struct File {
     pub(super) max_steps: usize,
     start: Option<String>,
     pub(super) result: Option<String>,
+    #[serde(deserialize_with = "nodes")]
     pub(super) nodes: IndexMap<String, Node>,
     #[serde(default)]
     pub(super) edges: Vec<Edge>,
@@ -120,7 +121,15 @@ fn default_max_steps() -> usize {
     20
 }
 
-/// In `[sleep, 5]`, YAML makes the 5 a number.
+/// An error names its node.
+fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<IndexMap<String, Node>, D::Error> {
+    let read = |(name, node)| match serde_json::from_value(node) {
+        Ok(node) => Ok((name, node)),
+        Err(error) => Err(D::Error::custom(format!("node {name}: {error}"))),
+    };
+    Map::deserialize(deserializer)?.into_iter().map(read).collect()
+}
+
 fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     let Value::Array(words) = Value::deserialize(deserializer)? else {
         return Err(D::Error::custom("`command` must be a list of the program and its arguments"));
@@ -138,7 +147,6 @@ fn period<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>
 fn scalar<E: Error>(value: Value) -> Result<String, E> {
     match value {
         Value::String(text) => Ok(text),
-        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
-        _ => Err(E::custom(format!("{value} should be text; put a template in quotes"))),
+        _ => Err(E::custom(format!("{value} should be text; put it in quotes"))),
     }
 }

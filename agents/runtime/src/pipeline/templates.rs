@@ -3,21 +3,35 @@
 use std::{collections::HashSet, sync::LazyLock};
 
 use anyhow::Context;
-use minijinja::{Environment, UndefinedBehavior, value::Serde};
+use minijinja::{
+    Environment, UndefinedBehavior, escape_formatter,
+    value::{Serde, ValueKind},
+};
 use serde_json::{Map, Value};
+
+use super::conditions;
 
 pub(super) type Values = Map<String, Value>;
 
 static JINJA: LazyLock<Environment> = LazyLock::new(|| {
     let mut jinja = Environment::new();
     jinja.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+    conditions::add_functions(&mut jinja);
+    // Jinja would print `true` as Python does, with a capital.
+    jinja.set_formatter(|out, state, value| match value.kind() {
+        ValueKind::Bool => Ok(write!(out, "{}", value.is_true())?),
+        _ => escape_formatter(out, state, value),
+    });
     jinja
 });
 
 pub(super) fn render(template: &str, values: &Values) -> anyhow::Result<String> {
+    fill(template, values).with_context(|| format!("cannot fill in {template:?}"))
+}
+
+fn fill(template: &str, values: &Values) -> Result<String, minijinja::Error> {
     // Jinja drops one line break at the end, and a command's stdin may need it.
-    let rendered = JINJA.render_str(&format!("{template}\n"), Serde(values));
-    rendered.with_context(|| format!("cannot fill in {template:?}"))
+    JINJA.render_str(&conditions::rewrite(&format!("{template}\n"))?, Serde(values))
 }
 
 /// Every text within it is a template.
@@ -37,8 +51,8 @@ pub(super) fn render_within(value: &Value, values: &Values) -> anyhow::Result<Va
 }
 
 pub(super) fn holds(condition: &str, values: &Values) -> anyhow::Result<bool> {
-    let value = JINJA.compile_expression(condition).and_then(|it| it.eval(Serde(values)));
-    Ok(value.with_context(|| format!("cannot decide {condition:?}"))?.is_true())
+    let verdict = fill(&format!("{{% if {condition} %}}1{{% endif %}}"), values);
+    Ok(verdict.with_context(|| format!("cannot decide {condition:?}"))? == "1")
 }
 
 /// The values that a template reads.

@@ -37,6 +37,9 @@ pub(super) fn prepare(launch: &Launch) -> Result<Start> {
         Mode::Plan => "plan",
     };
     let mut env = vec![("GEMINI_CLI_HOME".into(), utf8(&home)?.into())];
+    // With fewer colours it draws no edges around its prompt, which is how we find that. tmux takes
+    // all colours, whatever terminal is attached.
+    env.push(("COLORTERM".into(), "truecolor".into()));
     // It replaces this file when it saves, so a link would lose the user's answer.
     if std::env::var_os(TRUSTED_FOLDERS).is_none() {
         env.push((TRUSTED_FOLDERS.into(), utf8(&users.join("trustedFolders.json"))?.into()));

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use rustls::{
     ClientConfig, RootCertStore,
     crypto::CryptoProvider,
-    pki_types::{CertificateDer, pem::PemObject},
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio_postgres::{
@@ -26,6 +26,14 @@ type Stream = <MakeRustlsConnect as MakeTlsConnect<Socket>>::Stream;
 /// It shows as its hosts and its database's name, never with its password.
 #[derive(Clone)]
 pub struct PostgresUrl(Arc<(Config, MakeRustlsConnect)>);
+
+/// The PEM files that the URL names.
+#[derive(Default)]
+struct TlsFiles {
+    authority: Option<String>,
+    certificate: Option<String>,
+    key: Option<String>,
+}
 
 impl PostgresUrl {
     pub(super) async fn connect(&self) -> anyhow::Result<(Client, Connection<Socket, Stream>)> {
@@ -51,19 +59,24 @@ impl FromStr for PostgresUrl {
             base.starts_with("postgres://") || base.starts_with("postgresql://"),
             "it must start with postgres://; leave it unset for SQLite"
         );
-        let (mut mode, mut authority, mut others) = (None, None, Vec::new());
+        let (mut mode, mut files, mut others) = (None, TlsFiles::default(), Vec::new());
+        let decode =
+            |path: &str| percent_decode_str(path).decode_utf8().map(|it| Some(it.into_owned()));
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {
                 Some(("sslmode", value)) => mode = Some(value),
-                Some(("sslrootcert", path)) => {
-                    authority = Some(percent_decode_str(path).decode_utf8()?)
+                Some(("sslrootcert", path)) => files.authority = decode(path)?,
+                Some(("sslcert", path)) => files.certificate = decode(path)?,
+                Some(("sslkey", path)) => files.key = decode(path)?,
+                Some(("sslpassword", _)) => {
+                    bail!("sslkey must have no password; `openssl pkey` writes such a copy")
                 }
                 _ => others.push(pair),
             }
         }
         let mut config: Config = format!("{base}?{}", others.join("&")).parse()?;
         let is_encrypted = match mode {
-            None => authority.is_some() || !is_local(&config),
+            None => files.authority.is_some() || files.certificate.is_some() || !is_local(&config),
             Some("disable") => false,
             Some("require" | "verify-ca" | "verify-full") => true,
             Some(_) => bail!("sslmode must be disable, require, verify-ca or verify-full"),
@@ -73,7 +86,7 @@ impl FromStr for PostgresUrl {
         if config.get_application_name().is_none() {
             config.application_name("agent-bridge");
         }
-        let tls = tls(is_encrypted, authority.as_deref().filter(|path| *path != "system"))?;
+        let tls = tls(is_encrypted, &files)?;
         Ok(Self(Arc::new((config, MakeRustlsConnect::new(tls)))))
     }
 }
@@ -87,23 +100,41 @@ impl fmt::Display for PostgresUrl {
     }
 }
 
-fn tls(is_encrypted: bool, authority: Option<&str>) -> anyhow::Result<ClientConfig> {
+fn tls(is_encrypted: bool, files: &TlsFiles) -> anyhow::Result<ClientConfig> {
     let crypto = CryptoProvider::get_default().context("no TLS provider is installed")?;
     let builder = ClientConfig::builder_with_provider(crypto.clone())
         .with_safe_default_protocol_versions()?;
     let mut roots = RootCertStore::empty();
-    match authority {
+    let builder = match files.authority.as_deref().filter(|path| *path != "system") {
         Some(path) => {
-            let unreadable =
-                || format!("cannot read certificates in PEM from {path} (sslrootcert)");
-            let certificates = CertificateDer::pem_file_iter(path).with_context(unreadable)?;
-            roots.add_parsable_certificates(certificates.flatten());
-            ensure!(!roots.is_empty(), unreadable());
+            roots.add_parsable_certificates(certificates(path, "sslrootcert")?);
+            ensure!(!roots.is_empty(), "no certificate in {path} (sslrootcert) is valid");
+            builder.with_root_certificates(roots)
         }
-        None if is_encrypted => return Ok(builder.with_platform_verifier()?.with_no_client_auth()),
-        None => {}
+        None if is_encrypted => builder.with_platform_verifier()?,
+        None => builder.with_root_certificates(roots),
+    };
+    match (&files.certificate, &files.key) {
+        (None, None) => Ok(builder.with_no_client_auth()),
+        (Some(certificate), Some(key)) => {
+            let chain = certificates(certificate, "sslcert")?;
+            let secret = PrivateKeyDer::from_pem_file(key).with_context(|| {
+                format!("cannot read a key in PEM, with no password, from {key} (sslkey)")
+            })?;
+            builder.with_client_auth_cert(chain, secret).with_context(|| {
+                format!("cannot use {certificate} (sslcert) with the key {key} (sslkey)")
+            })
+        }
+        _ => bail!("sslcert and sslkey go together; they may name the same file"),
     }
-    Ok(builder.with_root_certificates(roots).with_no_client_auth())
+}
+
+fn certificates(path: &str, parameter: &str) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+    let unreadable = || format!("cannot read certificates in PEM from {path} ({parameter})");
+    let found = CertificateDer::pem_file_iter(path).with_context(unreadable)?;
+    let found: Vec<_> = found.flatten().collect();
+    ensure!(!found.is_empty(), unreadable());
+    Ok(found)
 }
 
 fn host_name(host: &Host) -> String {

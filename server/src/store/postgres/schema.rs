@@ -34,8 +34,10 @@ impl Postgres {
         for migration in &MIGRATIONS[format..] {
             self.with(|session| session.script(&translate(migration)))?;
         }
+        // The table has no key, and a publication forbids deleting rows that it cannot identify.
         let version = format!(
             "CREATE TABLE IF NOT EXISTS agent_bridge (format BIGINT NOT NULL);
+             ALTER TABLE agent_bridge REPLICA IDENTITY FULL;
              DELETE FROM agent_bridge; INSERT INTO agent_bridge (format) VALUES ({}); {TUNING}",
             MIGRATIONS.len()
         );

@@ -18,8 +18,10 @@ const SILENCE: Duration = Duration::from_secs(10);
 
 /// Plans are kept, so one made while a table was small must still suit when it is large. And a
 /// reader that is frozen in a transaction must not keep old rows from being vacuumed for long.
+/// Whoever waited for a lock must see what its holder committed, whatever the server's default is.
 const SETTINGS: &str = "SET synchronous_commit = on; SET enable_seqscan = off; SET jit = off;
-                        SET idle_in_transaction_session_timeout = '5min'";
+                        SET idle_in_transaction_session_timeout = '5min';
+                        SET default_transaction_isolation = 'read committed'";
 
 /// Dropping it closes the connection, at which the server undoes its open transaction.
 pub(super) struct Session {

@@ -7,6 +7,7 @@ use reqwest::{Client, Method, RequestBuilder, StatusCode, redirect};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::card;
 use crate::chat::front_end::Failure;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -17,6 +18,12 @@ const BAD_CREDENTIALS: [i64; 3] = [10003, 10014, 10015];
 const BAD_TOKEN: [i64; 2] = [99991663, 99991671];
 /// The app's limit, and a chat's. Either may come with status 400.
 const RATE_LIMITED: [i64; 2] = [99991400, 230020];
+/// An earlier try with the same `uuid` is still under way.
+const BEING_SENT: [i64; 1] = [230049];
+/// The month's calls are used up. It comes with status 429, but waiting does not mend it.
+const QUOTA_SPENT: [i64; 1] = [99991403];
+/// The organisation's rules against leaks forbid something in the text, such as an e-mail address.
+const SENSITIVE: [i64; 1] = [230028];
 
 pub(super) struct Api {
     http: Client,
@@ -34,13 +41,44 @@ impl Api {
         Ok(Self { http, base_url, app_id, app_secret, token: Mutex::new(None) })
     }
 
-    /// Calls `/open-apis/{path}`, and once more with a new token if Feishu no longer knows ours.
+    /// Calls `/open-apis/{path}`.
     pub(super) async fn call(
         &self,
         method: Method,
         path: &str,
         fill: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Value, Failure> {
+        self.ask(method, path, fill).await?.into_body()
+    }
+
+    /// Sends or changes a message. If Feishu finds it sensitive, it goes without its e-mail addresses.
+    pub(super) async fn write_message(
+        &self,
+        method: Method,
+        path: &str,
+        mut fields: Value,
+        mut content: Value,
+    ) -> Result<Value, Failure> {
+        fields["content"] = content.to_string().into();
+        let mut reply = self.ask(method.clone(), path, |call| call.json(&fields)).await?;
+        if reply.is_one_of(&SENSITIVE) && card::hide_addresses(&mut content) {
+            fields["content"] = content.to_string().into();
+            // It is another message, which must not be dropped as a repeat of the refused one.
+            if let Some(Value::String(uuid)) = fields.get_mut("uuid") {
+                uuid.push_str("-hidden");
+            }
+            reply = self.ask(method, path, |call| call.json(&fields)).await?;
+        }
+        reply.into_body()
+    }
+
+    /// Asks once more with a new token if Feishu no longer knows ours.
+    async fn ask(
+        &self,
+        method: Method,
+        path: &str,
+        fill: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Reply, Failure> {
         let path = format!("open-apis/{path}");
         let send = |token| Reply::to(fill(self.request(method.clone(), &path).bearer_auth(token)));
         let mut reply = send(self.token().await?).await?;
@@ -48,7 +86,7 @@ impl Api {
             self.token.lock().take();
             reply = send(self.token().await?).await?;
         }
-        reply.into_body()
+        Ok(reply)
     }
 
     /// The failure is lasting only if Feishu refuses the credentials.
@@ -125,9 +163,14 @@ impl Reply {
         if self.is_one_of(&[0]) {
             return Ok(self.body);
         }
+        if self.is_one_of(&QUOTA_SPENT) {
+            let advice = "The month's quota of API calls is spent; an administrator can raise it";
+            return Err(Failure::Lasting(format!("{}. {advice}", self.cause())));
+        }
         let passes = self.status.is_server_error()
             || self.status == StatusCode::TOO_MANY_REQUESTS
             || self.is_one_of(&RATE_LIMITED)
+            || self.is_one_of(&BEING_SENT)
             || (self.body.is_null() && self.status != StatusCode::PAYLOAD_TOO_LARGE);
         let cause = self.cause();
         Err(if passes {

@@ -3,12 +3,19 @@
 //! A text goes as a card too. Feishu reads `<at>`, `<b>` and links in a message of the type `text`, and
 //! only a card has an element that it leaves alone.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::chat::front_end::{Button, Card, Tone};
 
 /// How much of a text a notification shows.
 const SUMMARY_CHARS: usize = 60;
+
+static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[A-Za-z0-9._%+-]+@[A-Za-z0-9.-]+\.[A-Za-z]{2,}").expect("the pattern is valid")
+});
 
 pub(super) fn from_text(text: &str) -> Value {
     let summary: String = text.chars().take(SUMMARY_CHARS).collect();
@@ -29,6 +36,20 @@ pub(super) fn from_card(card: &Card, buttons: &[Button]) -> Value {
         assemble(&card.title, body.into_iter().chain(buttons.iter().map(button)).collect());
     json["header"] = json!({ "title": plain(&card.title), "template": colour });
     json
+}
+
+/// Returns whether there were any e-mail addresses.
+pub(super) fn hide_addresses(card: &mut Value) -> bool {
+    let hide_more = |found, part| hide_addresses(part) | found;
+    match card {
+        Value::String(text) if ADDRESS.is_match(text) => {
+            *text = ADDRESS.replace_all(text, "[e-mail]").into_owned();
+            true
+        }
+        Value::Array(items) => items.iter_mut().fold(false, hide_more),
+        Value::Object(fields) => fields.values_mut().fold(false, hide_more),
+        _ => false,
+    }
 }
 
 fn assemble(summary: &str, elements: Vec<Value>) -> Value {
