@@ -105,3 +105,18 @@ async fn alerts_that_keep_failing_hold_up_no_later_one() {
     };
     soon("the last alert", last_arrives).await;
 }
+
+#[tokio::test]
+async fn a_receiver_that_is_gone_is_sent_no_more() {
+    let mut mock = Mock::start().await;
+    let hub = Hub::on(Machine::new().on_sqlite().with_env("BRIDGE_WEBHOOK_URL", &mock.url)).await;
+    let store = rusqlite::Connection::open(hub.machine.data_dir().join("hub.db")).unwrap();
+    let is_settled = async || !store.prepare("SELECT * FROM alerts").unwrap().exists([]).unwrap();
+    let (mut first, mut second) = (hub.agent("a").await, hub.agent("b").await);
+    first.ok("agent.update_status", json!({"attention": "A dialog is open"})).await;
+    mock.next().await.answer(410, json!(null));
+    eventually("the first alert's end", is_settled).await;
+    // The mock would never answer this one.
+    second.ok("agent.update_status", json!({"attention": "A dialog is open"})).await;
+    eventually("the second alert's end", is_settled).await;
+}

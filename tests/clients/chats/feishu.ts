@@ -13,7 +13,12 @@ export const BOT_MENTION = { key: "@_user_1", id: { open_id: "ou_bot" }, name: "
 const REQUEST_BYTES = { text: 150_000, card: 30_000 };
 const UPLOAD_BYTES = { image: 10 * 2 ** 20, file: 30 * 2 ** 20 };
 
-const Send = z.object({ receive_id: z.string(), msg_type: z.string(), content: z.string(), uuid: z.string().max(50).optional() });
+const Send = z.object({
+  receive_id: z.string(),
+  msg_type: z.string(),
+  content: z.string(),
+  uuid: z.string().max(50).optional(),
+});
 const Upload = z.object({ name: z.string(), bytes: z.instanceof(Buffer) });
 const ImageForm = z.object({ image_type: z.literal("message"), image: Upload });
 const FileForm = z.object({ file_type: z.literal("stream"), file_name: z.string().min(1), file: Upload });

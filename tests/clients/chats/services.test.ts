@@ -46,7 +46,10 @@ suite("a service's own ways", { concurrency: true }, () => {
       ];
       telegram.sendMessage(talk.id, ADA, { text, entities });
       const result = await talk.sees(/: done\n/);
-      assert.ok(result.text.endsWith("\n😀 read this (https://example.com/a) and\n```sh\nls\n```"), result.text);
+      assert.ok(
+        result.text.endsWith("\n😀 read this (https://example.com/a) and\n```sh\nls\n```"),
+        result.text,
+      );
     });
   });
 

@@ -114,21 +114,27 @@ suite("a chat with a window", { concurrency: true }, () => {
         await talk.sees(/is done\n.*Written while the chat was away/s);
       });
 
-      await t.test("after kill -9, a message that waited is obeyed and one under way is reported", async () => {
-        const other = bot.talk();
-        mkdirSync(join(bot.root, "stuck"));
-        writeFileSync(join(bot.root, "stuck/swallows-enter"), "");
-        await other.ask("#new claude stuck", /^Started/);
-        await until("its prompt", async () => (await other.ask("#status")).text.includes("idle"));
-        other.say("first");
-        other.say("#help");
-        await bot.chat.acknowledged();
-        await bot.gateway.kill();
-        bot.start();
-        await other.sees(/^The gateway stopped while it handled “first”/);
-        await other.sees(/^#new PROVIDER/);
-        await other.ask("#close", /has ended/);
-      });
+      await t.test(
+        "after kill -9, a message that waited is obeyed and one under way is reported",
+        async () => {
+          const other = bot.talk();
+          mkdirSync(join(bot.root, "stuck"));
+          writeFileSync(join(bot.root, "stuck/swallows-enter"), "");
+          await other.ask("#new claude stuck", /^Started/);
+          await until("its prompt", async () => (await other.ask("#status")).text.includes("idle"));
+          other.say("first");
+          other.say("#help");
+          await bot.chat.acknowledged();
+          await until("the paste", () =>
+            readFileSync(join(bot.root, "stuck/typed"), "utf8").includes("first"),
+          );
+          await bot.gateway.kill();
+          bot.start();
+          await other.sees(/^The gateway stopped while it handled “first”/);
+          await other.sees(/^#new PROVIDER/);
+          await other.ask("#close", /has ended/);
+        },
+      );
 
       await t.test("#unbind leaves no card at work, and #bind returns", async () => {
         const { id } = await begin("linger");

@@ -136,7 +136,14 @@ impl Errands {
         task: Option<TaskId>,
     ) -> Result<String, Error> {
         let ours = self.tasks_of(channel);
-        let task = match (task, &ours[..]) {
+        // A task stays ours until the chat has its result, which is a moment after its end.
+        let mut open = Vec::new();
+        for id in ours.iter().filter(|_| task.is_none()) {
+            if !self.hub.task(*id).await?.task.status.has_ended() {
+                open.push(*id);
+            }
+        }
+        let task = match (task, &open[..]) {
             (Some(task), _) | (None, &[task]) => task,
             (None, []) => {
                 return Err(Error::conflict(
@@ -144,7 +151,7 @@ impl Errands {
                 ));
             }
             (None, _) => {
-                let choices: String = ours.iter().map(|task| format!("\n#cancel {task}")).collect();
+                let choices: String = open.iter().map(|task| format!("\n#cancel {task}")).collect();
                 return Err(Error::conflict(format!("Several tasks are open. Name one:{choices}")));
             }
         };

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 pub(super) const END: &str = "end";
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a map with `nodes`")]
 pub(super) struct File {
     #[serde(default)]
     pub(super) inputs: Map<String, Value>,

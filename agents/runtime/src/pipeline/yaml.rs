@@ -88,3 +88,21 @@ impl<'de> Visitor<'de> for Reader<'_> {
         Ok(map.into())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn a_tools_arguments_have_the_types_of_json_also_through_an_alias() {
+        let text = "nodes:
+            a: &first {json: yes, tool: 404, arguments: {m: 0755, c: no, r: [0.50, True, ~]}}
+            b: {<<: *first, tool: 1.0}";
+        let arguments = json!({"m": "0755", "c": "no", "r": [0.5, true, null]});
+        let node = |tool| json!({"json": true, "tool": tool, "arguments": arguments});
+        assert_eq!(
+            super::read(text).unwrap()["nodes"],
+            json!({"a": node("404"), "b": node("1.0")})
+        );
+    }
+}
