@@ -5,6 +5,7 @@ mod agent;
 mod backlogs;
 mod backup;
 mod bad_input;
+mod batches;
 mod connections;
 mod destinations;
 mod docs;

@@ -65,3 +65,58 @@ async fn an_alert_is_retried_across_a_crash_and_never_holds_up_a_write() {
     let stall = mock.next().await.json();
     assert_eq!((&stall["type"], &stall["data"]["task_id"]), (&json!("task.stalled"), &task["id"]));
 }
+
+#[tokio::test]
+async fn any_refusal_is_retried_and_no_sooner_than_the_receiver_asks() {
+    let mut mock = Mock::start().await;
+    let hub = hub_with(&mock).await;
+    let mut agent = hub.agent("a").await;
+    agent.ok("agent.update_status", json!({"attention": "A dialog is open"})).await;
+    let sent_at = |request: &Received| request.header("webhook-timestamp").parse::<u64>().unwrap();
+    let first = mock.next().await;
+    let (id, began) = (first.header("webhook-id").to_owned(), sent_at(&first));
+    first.ask_to_wait(3);
+    for status in [404, 302, 204] {
+        let request = mock.next().await;
+        assert_eq!(request.header("webhook-id"), id);
+        assert!(sent_at(&request) >= began + 3);
+        request.answer(status, json!(null));
+    }
+}
+
+#[tokio::test]
+async fn alerts_that_keep_failing_hold_up_no_later_one() {
+    let mut mock = Mock::start().await;
+    let hub = hub_with(&mock).await;
+    let mut agents = Vec::new();
+    for number in 0..=100 {
+        let mut agent = hub.agent(&format!("a{number}")).await;
+        agent.ok("agent.update_status", json!({"attention": format!("Dialog {number}")})).await;
+        agents.push(agent);
+    }
+    let last_arrives = async {
+        loop {
+            let request = mock.next().await;
+            if request.json()["data"]["detail"] == "Dialog 100" {
+                break;
+            }
+            request.answer(500, json!(null));
+        }
+    };
+    soon("the last alert", last_arrives).await;
+}
+
+#[tokio::test]
+async fn a_receiver_that_is_gone_is_sent_no_more() {
+    let mut mock = Mock::start().await;
+    let hub = Hub::on(Machine::new().on_sqlite().with_env("BRIDGE_WEBHOOK_URL", &mock.url)).await;
+    let store = rusqlite::Connection::open(hub.machine.data_dir().join("hub.db")).unwrap();
+    let is_settled = async || !store.prepare("SELECT * FROM alerts").unwrap().exists([]).unwrap();
+    let (mut first, mut second) = (hub.agent("a").await, hub.agent("b").await);
+    first.ok("agent.update_status", json!({"attention": "A dialog is open"})).await;
+    mock.next().await.answer(410, json!(null));
+    eventually("the first alert's end", is_settled).await;
+    // The mock would never answer this one.
+    second.ok("agent.update_status", json!({"attention": "A dialog is open"})).await;
+    eventually("the second alert's end", is_settled).await;
+}

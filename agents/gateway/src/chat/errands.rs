@@ -136,7 +136,14 @@ impl Errands {
         task: Option<TaskId>,
     ) -> Result<String, Error> {
         let ours = self.tasks_of(channel);
-        let task = match (task, &ours[..]) {
+        // A task stays ours until the chat has its result, which is a moment after its end.
+        let mut open = Vec::new();
+        for id in ours.iter().filter(|_| task.is_none()) {
+            if !self.hub.task(*id).await?.task.status.has_ended() {
+                open.push(*id);
+            }
+        }
+        let task = match (task, &open[..]) {
             (Some(task), _) | (None, &[task]) => task,
             (None, []) => {
                 return Err(Error::conflict(
@@ -144,13 +151,20 @@ impl Errands {
                 ));
             }
             (None, _) => {
-                let choices: String = ours.iter().map(|task| format!("\n#cancel {task}")).collect();
+                let choices: String = open.iter().map(|task| format!("\n#cancel {task}")).collect();
                 return Err(Error::conflict(format!("Several tasks are open. Name one:{choices}")));
             }
         };
         self.hub.update(Update { status: Some(TaskStatus::Cancelled), ..Update::of(task) }).await?;
         // The end of one of its own tasks reaches the chat as a card.
         Ok(if ours.contains(&task) { String::new() } else { format!("Cancelled {task}.") })
+    }
+
+    pub(super) fn move_to(&self, old: &Channel, new: &Channel) {
+        self.open.note(|open| {
+            let moved = open.tasks.iter_mut().filter(|(_, channel)| channel == old);
+            moved.for_each(|(_, channel)| channel.clone_from(new));
+        });
     }
 
     fn tasks_of(&self, channel: &Channel) -> Vec<TaskId> {
