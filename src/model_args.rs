@@ -87,6 +87,7 @@ impl ModelArgs {
             system_text: self.system_file.as_ref().map(read).transpose()?.unwrap_or_default(),
             data_dir: std::path::absolute(data_dir)?,
             settings_file: settings.path().map(std::path::absolute).transpose()?,
+            claude_settings: bridge_providers::claude::user_settings(),
             project_dir,
             prompt_lib: self.prompt_lib,
             storage: self.storage,

@@ -1,11 +1,13 @@
 //! The model client: any endpoint that speaks OpenAI's chat completions, or Anthropic's messages.
 
+mod http;
 mod message;
 mod model;
 mod request;
 mod routing;
 mod stream;
 
+pub use http::client_for;
 pub use message::{Message, Tool, ToolCall};
 pub use model::{Model, Provider};
 pub use request::Request;

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use anyhow::Context;
 use genai::{
-    Client, ModelIden, ServiceTarget,
+    Client, ModelIden, ServiceTarget, WebConfig,
     adapter::AdapterKind,
     chat::{ChatOptions, ChatRequest, ReasoningEffort},
     resolver::{AuthData, Endpoint},
@@ -59,12 +59,13 @@ impl Model {
                 format!("{}/", base_url.trim_end_matches("/chat/completions")),
             ),
         };
+        let http = WebConfig::default().apply_to_builder(crate::client_for(&endpoint.parse()?));
         let target = ServiceTarget {
             model: ModelIden::new(adapter, name),
             endpoint: Endpoint::from_owned(endpoint),
             auth: AuthData::Key(key.unwrap_or_default()),
         };
-        Ok(Self { client: Client::builder().build()?, target })
+        Ok(Self { client: Client::builder().with_reqwest(http.build()?).build()?, target })
     }
 
     /// Another model at the same endpoint.

@@ -49,9 +49,14 @@ pub async fn send(_: &Path, _: &str) -> io::Result<()> {
 pub fn takes_messages(project: &Path) -> bool {
     let in_project =
         ["settings.local.json", "settings.json"].map(|name| project.join(".claude").join(name));
-    let of_user = config_dir(Provider::Claude).ok().map(|dir| dir.join("settings.json"));
+    let of_user = user_settings();
     let setting = |file: PathBuf| Some(read(&file)?["crossSessionInbound"].as_str()?.to_owned());
     in_project.into_iter().chain(of_user).filter_map(setting).all(|value| value == "accept")
+}
+
+/// The file of the settings that hold in all the user's projects.
+pub fn user_settings() -> Option<std::path::PathBuf> {
+    config_dir(Provider::Claude).ok().map(|dir| dir.join("settings.json"))
 }
 
 /// Whether it is in a turn, by its own account. That covers a turn ended with Esc, for which no

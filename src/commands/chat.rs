@@ -24,7 +24,7 @@ use crate::{
 const HELP: &str = "\
 /clear     Archive this conversation and start afresh
 /compact   Replace its older part by a summary
-/sessions  List the conversations; --session ID resumes one
+/sessions  List this project's conversations; --session ID resumes one
 /exit      Leave, as does Ctrl-D. Ctrl-C cancels a turn";
 
 #[derive(clap::Args)]
@@ -150,7 +150,7 @@ impl Partner {
 
     async fn list_sessions(&self) -> anyhow::Result<()> {
         let sessions = match self {
-            Self::Here(_, config) => bridge_runtime::sessions(&config.data_dir),
+            Self::Here(_, config) => bridge_runtime::sessions(config),
             Self::There(remote) => remote.sessions().await?,
         };
         let rows = sessions.iter().map(|it| vec![it.session_id.to_string(), ago(it.updated_at)]);

@@ -9,6 +9,7 @@ mod permissions;
 mod pipelines;
 mod projects;
 mod rig;
+mod secrets;
 mod shell;
 mod turns;
 mod web;

@@ -94,3 +94,14 @@ async fn a_proxy_can_ask_the_model_in_place_of_the_hub() {
     mock.next().await.answer(200, completion(text(&experts[1].agent["id"])));
     assert_eq!(tool_result(&proxy.finish(call).await).unwrap()["to_name"], "second");
 }
+
+#[tokio::test]
+async fn a_model_on_this_machine_is_asked_directly_whatever_the_proxy() {
+    let (mut mock, proxy) = (Mock::start().await, Mock::start().await);
+    let machine =
+        Machine::new().with_env("DASHSCOPE_API_KEY", "k1").with_env("HTTP_PROXY", &proxy.url);
+    let hub = Hub::on(with_model(machine, &mock)).await;
+    let (_experts, mut sender) = (two_experts(&hub).await, hub.agent("sender").await);
+    sender.begin("task.delegate", json!({"title": "Tune the index", "skill": "sql"})).await;
+    assert_eq!(mock.next().await.header("authorization"), "Bearer k1");
+}

@@ -8,9 +8,10 @@ mod setup;
 use anyhow::{Context, bail};
 use bridge_llm::{Failure, Message, Model, Request, Tool};
 use futures_util::future::join_all;
+use parking_lot::Mutex;
 use serde_json::json;
 
-use crate::{history::History, hooks::Moment, turn::Line, workplace::Workplace};
+use crate::{history::History, hooks::Moment, permissions::Mode, turn::Line, workplace::Workplace};
 
 /// How often stop hooks may prolong one turn.
 const PROLONGATIONS: usize = 8;
@@ -21,6 +22,10 @@ pub(crate) struct Agent<'a> {
     model: Model,
     instructions: String,
     tools: Vec<Tool>,
+    /// The tools that a skill or a command has ruled out for the rest of the turn.
+    given_up: Mutex<Vec<String>>,
+    mode: Mode,
+    max_rounds: usize,
     /// 0, unless it is a subagent.
     depth: usize,
 }
@@ -33,7 +38,7 @@ struct Halt(String);
 impl Agent<'_> {
     /// Works from the last message of `history` to an answer.
     pub(crate) async fn work(&self, history: &mut History) -> anyhow::Result<String> {
-        let (max_rounds, mut prolonged) = (self.place.config.max_rounds, 0);
+        let (max_rounds, mut prolonged) = (self.max_rounds, 0);
         for _ in 0..max_rounds {
             let reply = self.next_message(history).await?;
             history.push(reply.clone())?;
@@ -58,9 +63,9 @@ impl Agent<'_> {
                 prolonged += 1;
             }
         }
-        bail!(
-            "the turn reached its limit of {max_rounds} rounds (AGENT_MAX_ROUNDS); say more to go on"
-        )
+        let setting =
+            if max_rounds < self.place.config.max_rounds { "maxTurns" } else { "AGENT_MAX_ROUNDS" };
+        bail!("the turn reached its limit of {max_rounds} rounds ({setting}); say more to go on")
     }
 
     async fn next_message(&self, history: &mut History) -> anyhow::Result<Message> {

@@ -12,6 +12,8 @@ pub struct Config {
     pub data_dir: PathBuf,
     /// The user's own, which the file tools keep out of.
     pub settings_file: Option<PathBuf>,
+    /// The user's own for Claude Code, whose deny and ask rules hold here too.
+    pub claude_settings: Option<PathBuf>,
     /// With its symlinks resolved.
     pub project_dir: Option<PathBuf>,
     pub prompt_lib: Option<String>,
@@ -71,8 +73,13 @@ impl Secrets {
     }
 
     pub(crate) fn redact(&self, text: String) -> String {
+        self.blanks().fold(text, |text, (value, blank)| text.replace(value, &blank))
+    }
+
+    /// Each value that is kept from the model, and what the model is shown in its place.
+    pub(crate) fn blanks(&self) -> impl Iterator<Item = (&str, String)> {
         let long = self.0.iter().filter(|(_, value)| value.len() >= Self::SHORTEST);
-        long.fold(text, |text, (name, value)| text.replace(value, &format!("[{name}]")))
+        long.map(|(name, value)| (&**value, format!("[{name}]")))
     }
 }
 

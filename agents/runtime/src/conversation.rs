@@ -9,8 +9,8 @@ use serde_json::json;
 use tokio::process::Command;
 
 use crate::{
-    Config, SessionId, Turn, agent::Agent, history::History, hooks::Moment, turn::Line,
-    workplace::Workplace,
+    Config, SessionId, Turn, agent::Agent, history::History, hooks::Moment,
+    project::definition::Definition, turn::Line, workplace::Workplace,
 };
 
 #[derive(Default)]
@@ -40,8 +40,8 @@ pub struct Conversation {
 impl Conversation {
     /// Creates it if need be. Nothing is started until its first turn.
     pub fn open(config: &Arc<Config>, opening: Opening) -> anyhow::Result<Self> {
-        let dir = opening.id.create(&config.data_dir)?;
-        let _lock = opening.id.lock(&config.data_dir)?;
+        let dir = opening.id.create(config)?;
+        let _lock = opening.id.lock(config)?;
         let history = History::open(&dir, config.storage)?;
         let start = Some(if history.messages.is_empty() { "startup" } else { "resume" });
         let role = opening.role.clone();
@@ -56,7 +56,7 @@ impl Conversation {
 
     /// The project's commands, each with its description.
     pub fn commands(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.place.project.commands.iter().map(|it| (&*it.name, &*it.description))
+        self.place.project.slash_commands().map(|it| (&*it.name, &*it.description))
     }
 
     pub fn working_dir(&self) -> &std::path::Path {
@@ -106,6 +106,9 @@ impl Conversation {
         if let Some(reason) = verdict.block.or(verdict.halt) {
             bail!("a hook refused the message: {reason}");
         }
+        if let Some((command, _)) = self.command_in(&input) {
+            agent.give_up_tools(command);
+        }
         let redact = |text| self.place.config.secrets.redact(text);
         let (content, typed) = (redact(self.expand(&input)?), redact(input));
         let typed = if content == typed { String::new() } else { typed };
@@ -125,21 +128,28 @@ impl Conversation {
     }
 
     async fn end(&self, reason: &str) {
-        let verdict =
-            self.place.run_hooks(Moment::SessionEnd, &[reason], json!({"reason": reason})).await;
+        let verdict = self
+            .place
+            .run_hooks(Moment::SessionEnd, &[reason], None, json!({"reason": reason}))
+            .await;
         verdict.complaints.iter().for_each(|complaint| tracing::warn!("{complaint}"));
     }
 
-    /// Text that names no command is an ordinary message: it may begin with a path.
-    fn expand(&self, input: &str) -> anyhow::Result<String> {
-        let Workplace { project, prompts, .. } = &self.place;
+    /// The command that a message begins with, and its arguments. Text that names no command is an
+    /// ordinary message: it may begin with a path.
+    fn command_in<'a>(&self, input: &'a str) -> Option<(&Definition, &'a str)> {
         let (first, arguments) =
             input.trim().split_once(char::is_whitespace).unwrap_or((input.trim(), ""));
-        match project.commands.iter().find(|it| first.strip_prefix('/') == Some(&it.name)) {
+        let name = first.strip_prefix('/')?;
+        Some((self.place.project.slash_commands().find(|it| it.name == name)?, arguments.trim()))
+    }
+
+    fn expand(&self, input: &str) -> anyhow::Result<String> {
+        let prompts = &self.place.prompts;
+        match self.command_in(input) {
             None => prompts.render("user.md", json!({"message": input})),
-            Some(command) => {
-                let (arguments, body) =
-                    (arguments.trim(), command.with_arguments(arguments.trim()));
+            Some((command, arguments)) => {
+                let body = command.with_arguments(arguments);
                 let values = json!({"name": command.name, "arguments": arguments, "body": body});
                 prompts.render("command.md", values)
             }

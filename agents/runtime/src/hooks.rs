@@ -8,7 +8,11 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{cut::clip, permissions::Decision, workplace::Workplace};
+use crate::{
+    cut::clip,
+    permissions::{Action, Decision, Rule},
+    workplace::Workplace,
+};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const OUTPUT_BYTES: usize = 4 << 20;
@@ -20,6 +24,7 @@ pub(crate) enum Moment {
     SessionStart,
     UserPromptSubmit,
     PreToolUse,
+    PermissionRequest,
     PostToolUse,
     PreCompact,
     Stop,
@@ -27,10 +32,23 @@ pub(crate) enum Moment {
     SessionEnd,
 }
 
+#[derive(PartialEq)]
+pub(crate) enum Program {
+    Shell(String),
+    /// An executable and its arguments, with no shell.
+    Exec(String, Vec<String>),
+    /// A kind of hook that only Claude Code can run.
+    Unsupported(String),
+}
+
 pub(crate) struct Hook {
     moment: Moment,
     matcher: Option<Regex>,
-    command: String,
+    /// The calls that it is for, among those of the tools that the matcher names.
+    pub(crate) filter: Option<Rule>,
+    pub(crate) program: Program,
+    /// One that is written to run in the background decides nothing.
+    pub(crate) has_say: bool,
     timeout: Duration,
     /// The file that declares it.
     source: PathBuf,
@@ -72,18 +90,28 @@ pub(crate) async fn run(
     for (hook, ending) in
         hooks.iter().zip(join_all(hooks.iter().map(|it| it.run(&input, place))).await)
     {
-        let name = format!("The {moment:?} hook `{}` of {}", hook.command, hook.source.display());
+        let name = format!(
+            "The {moment:?} hook `{}` of {}",
+            hook.program.words().join(" "),
+            hook.source.display()
+        );
         match ending {
+            Ok(_) if !hook.has_say => {}
             Ok(Ending { code: Some(0), stdout, .. }) => verdict.read(moment, &stdout),
             Ok(Ending { code: Some(2), stderr, .. }) => verdict.block(&stderr),
-            Ok(Ending { code, stderr, .. }) => {
+            Ok(Ending { code, stdout, stderr }) => {
+                // A refusal counts however the hook ends.
+                let mut said = Verdict::default();
+                said.read(moment, &stdout);
+                verdict.block = verdict.block.take().or(said.block);
                 let code = code.map_or("a signal".into(), |code| format!("exit code {code}"));
                 verdict.complaints.push(format!("{name} failed with {code}. {stderr}"));
             }
             Err(error) => {
                 let complaint = format!("{name} failed: {}.", error.to_string().trim_end());
                 // It may be a guard, and has not said yes.
-                if moment == Moment::PreToolUse {
+                let is_unsupported = matches!(hook.program, Program::Unsupported(_));
+                if hook.has_say && (moment == Moment::PreToolUse || is_unsupported) {
                     verdict.block(&complaint);
                 }
                 verdict.complaints.push(complaint);
@@ -93,11 +121,29 @@ pub(crate) async fn run(
     verdict
 }
 
+impl Moment {
+    /// Whether its hooks can keep something from happening.
+    pub(crate) fn is_guard(self) -> bool {
+        matches!(self, Self::UserPromptSubmit | Self::PreToolUse | Self::PermissionRequest)
+    }
+}
+
+impl Program {
+    pub(crate) fn words(&self) -> Vec<&str> {
+        match self {
+            Self::Shell(text) | Self::Unsupported(text) => vec![text],
+            Self::Exec(program, args) => {
+                [program].into_iter().chain(args).map(|it| &**it).collect()
+            }
+        }
+    }
+}
+
 impl Hook {
     pub(crate) fn new(
         moment: Moment,
         matcher: Option<&str>,
-        command: String,
+        program: Program,
         seconds: Option<f64>,
         source: PathBuf,
     ) -> anyhow::Result<Self> {
@@ -115,17 +161,54 @@ impl Hook {
                     .with_context(|| format!("the matcher {matcher} is no regular expression"))
             });
         let timeout = seconds.map_or(Ok(DEFAULT_TIMEOUT), Duration::try_from_secs_f64)?;
-        Ok(Self { moment, matcher: matcher.transpose()?, command, timeout, source })
+        Ok(Self {
+            moment,
+            matcher: matcher.transpose()?,
+            filter: None,
+            program,
+            has_say: true,
+            timeout,
+            source,
+        })
     }
 
-    pub(crate) fn applies(&self, moment: Moment, subjects: &[&str]) -> bool {
+    /// Whether two files declare one hook, which then runs once.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        (self.moment, &self.program, self.has_say) == (other.moment, &other.program, other.has_say)
+            && self.matcher.as_ref().map(Regex::as_str) == other.matcher.as_ref().map(Regex::as_str)
+            && self.filter.as_ref().map(|it| &it.text) == other.filter.as_ref().map(|it| &it.text)
+    }
+
+    /// `action` is the call, at a moment that is about one.
+    pub(crate) fn applies(
+        &self,
+        moment: Moment,
+        subjects: &[&str],
+        action: Option<&Action>,
+    ) -> bool {
         let matches = |matcher: &Regex| subjects.iter().any(|subject| matcher.is_match(subject));
-        self.moment == moment && self.matcher.as_ref().is_none_or(matches)
+        self.moment == moment
+            && self.matcher.as_ref().is_none_or(matches)
+            && self.filter.as_ref().is_none_or(|rule| action.is_some_and(|it| rule.touches(it)))
     }
 
     async fn run(&self, input: &str, place: &Workplace) -> io::Result<Ending> {
         let secrets = &place.config.secrets;
-        let mut command = secrets.shell(&self.command);
+        let mut command = match &self.program {
+            Program::Shell(script) => secrets.shell(script),
+            Program::Exec(program, args) => {
+                let dir = place.root.path().to_string_lossy();
+                let fill = |word: &String| word.replace("${CLAUDE_PROJECT_DIR}", &dir);
+                let mut command = secrets.command(fill(program));
+                command.args(args.iter().map(fill));
+                command
+            }
+            Program::Unsupported(kind) => {
+                return Err(io::Error::other(format!(
+                    "the built-in agent cannot run {kind} hooks"
+                )));
+            }
+        };
         place.root.place(&mut command);
         command.env("CLAUDE_PROJECT_DIR", place.root.path());
         let run = bridge_process::output(command, input, OUTPUT_BYTES);
@@ -164,9 +247,12 @@ impl Verdict {
             self.halt = said(field("stopReason")).or(Some("it gave no reason".into()));
         }
         let reason = said(field("permissionDecisionReason")).or(said(field("reason")));
+        if field("decision")["behavior"] == "deny" {
+            self.block(&said(&field("decision")["message"]).unwrap_or_default());
+        }
         match field("permissionDecision").as_str().or(field("decision").as_str()) {
             Some("deny" | "block") => self.block(&reason.unwrap_or_default()),
-            Some("ask") => self.decision = Some(Decision::Ask),
+            Some("ask" | "defer") => self.decision = Some(Decision::Ask),
             Some("allow" | "approve") => self.decision = self.decision.or(Some(Decision::Allow)),
             _ => {}
         }

@@ -15,9 +15,11 @@ mod project;
 mod prompts;
 mod root;
 mod session;
+mod spelling;
 mod text;
 mod tools;
 mod turn;
+mod wildcard;
 mod workplace;
 
 pub use config::{Config, Secrets, Storage};

@@ -8,6 +8,7 @@ use bridge_process::{Child, Pipes};
 use futures_util::future::join_all;
 use indexmap::IndexMap;
 use regex::Regex;
+use reqwest::redirect::Policy;
 use rmcp::{
     RoleClient, ServiceExt,
     model::CallToolRequestParams,
@@ -18,11 +19,13 @@ use rmcp::{
 };
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use sha2::{Digest, Sha256};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     process::Command,
     time::timeout,
 };
+use url::Url;
 
 use crate::{Secrets, cut::shorten, root::Root};
 
@@ -40,8 +43,12 @@ struct Offer {
     tool: Tool,
     /// Its name at its server.
     name: String,
+    /// What rules and hooks know it by, which is never shortened.
+    full_name: String,
     connection: usize,
     only_reads: bool,
+    /// Its server wants a person to approve each call.
+    always_asks: bool,
     is_ours: bool,
 }
 
@@ -63,12 +70,23 @@ struct Entry {
     headers: HashMap<String, String>,
 }
 
+/// The name that the model knows. One that had to be changed ends in a hash, so that it stays unique.
 pub(crate) fn tool_name(server: &str, tool: &str) -> String {
-    let name = format!("mcp__{server}__{tool}");
-    name.chars()
-        .map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' })
-        .take(NAME_LENGTH)
-        .collect()
+    let name = full_name(server, tool);
+    if name.len() <= NAME_LENGTH && name.ends_with(&format!("__{tool}")) {
+        return name;
+    }
+    let hash = hex::encode(&Sha256::digest(json!([server, tool]).to_string())[..4]);
+    format!("{name:.*}_{hash}", NAME_LENGTH - hash.len() - 1)
+}
+
+fn full_name(server: &str, tool: &str) -> String {
+    plain_name(&format!("mcp__{server}__{tool}")).replace('*', "_")
+}
+
+/// With Claude Code's `_` for what a model's API does not take. A rule's `*` stays.
+pub(crate) fn plain_name(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && !"-*".contains(c), "_")
 }
 
 impl Servers {
@@ -114,6 +132,15 @@ impl Servers {
         self.tools.values().map(|offer| &offer.tool)
     }
 
+    /// What rules and hooks know a tool by. A built-in one has only the one name.
+    pub(crate) fn full_name<'a>(&'a self, tool: &'a str) -> &'a str {
+        self.tools.get(tool).map_or(tool, |offer| &offer.full_name)
+    }
+
+    pub(crate) fn always_asks(&self, tool: &str) -> bool {
+        self.tools.get(tool).is_some_and(|offer| offer.always_asks)
+    }
+
     pub(crate) fn only_reads(&self, tool: &str) -> bool {
         self.tools.get(tool).is_some_and(|offer| offer.only_reads)
     }
@@ -156,6 +183,7 @@ impl Servers {
         is_ours: bool,
     ) {
         for it in tools {
+            let always_asks = json!(it.meta)["anthropic/requiresUserInteraction"] == true;
             let tool = Tool {
                 name: tool_name(server, &it.name),
                 description: it.description.unwrap_or_default().into(),
@@ -164,6 +192,8 @@ impl Servers {
             let only_reads = it.annotations.is_some_and(|it| it.read_only_hint == Some(true));
             let offer = Offer {
                 tool,
+                full_name: full_name(server, &it.name),
+                always_asks,
                 name: it.name.into(),
                 connection: self.connections.len(),
                 only_reads,
@@ -216,13 +246,28 @@ async fn open(entry: &Value, root: &Root, secrets: &Secrets) -> anyhow::Result<C
             let headers = headers
                 .iter()
                 .map(|(name, value)| anyhow::Ok((name.parse()?, expand(value)?.parse()?)));
-            let config = StreamableHttpClientTransportConfig::with_uri(expand(&url)?)
+            let url: Url = expand(&url)?.parse().context("its url is not valid")?;
+            let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
                 .custom_headers(headers.collect::<Result<_, _>>()?);
-            let service = ().serve(StreamableHttpClientTransport::from_config(config)).await?;
+            let transport = StreamableHttpClientTransport::with_client(http_client(&url)?, config);
+            let service = ().serve(transport).await?;
             Ok(Connection { service, _process: None })
         }
         _ => bail!("it has neither a command nor a url"),
     }
+}
+
+/// It follows no redirect to another origin, which would be sent the server's headers.
+fn http_client(url: &Url) -> reqwest::Result<reqwest::Client> {
+    let origin = url.origin();
+    let redirects = Policy::custom(move |next| {
+        let keeps_method = matches!(next.status().as_u16(), 307 | 308);
+        match keeps_method && next.url().origin() == origin {
+            true => Policy::default().redirect(next),
+            false => next.stop(),
+        }
+    });
+    bridge_llm::client_for(url).pool_max_idle_per_host(0).redirect(redirects).build()
 }
 
 async fn spawn(command: &mut Command) -> anyhow::Result<Connection> {

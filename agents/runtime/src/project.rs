@@ -3,6 +3,8 @@
 pub(crate) mod definition;
 mod front_matter;
 mod hook_files;
+mod hook_settings;
+mod server_lists;
 mod settings;
 pub(crate) mod trust;
 
@@ -15,8 +17,17 @@ use anyhow::{Context, anyhow};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use self::{definition::Definition, settings::Settings, trust::Trust};
-use crate::{hooks::Hook, permissions::Rules, text};
+use self::{
+    definition::Definition,
+    settings::{Limits, Settings, Source},
+    trust::Trust,
+};
+use crate::{
+    Config,
+    hooks::Hook,
+    permissions::{Mode, Rules},
+    text,
+};
 
 pub(crate) const FOLDERS: [&str; 3] = [".agent-bridge", ".ccserver", ".claude"];
 
@@ -26,6 +37,7 @@ pub(crate) struct Project {
     /// It need not exist.
     pub(crate) folder: PathBuf,
     pub(crate) rules: Rules,
+    pub(crate) mode: Mode,
     pub(crate) allows_private_addresses: bool,
     pub(crate) skills: Vec<Definition>,
     pub(crate) subagents: Vec<Definition>,
@@ -40,28 +52,46 @@ pub(crate) struct Project {
 
 impl Project {
     /// Without what needs trust, unless the user has given it.
-    pub(crate) fn load(dir: &Path, data_dir: &Path) -> anyhow::Result<Self> {
-        let is_trusted = Trust::of(dir, data_dir).is_given()?;
-        let mut project = Self::read(dir, is_trusted)?;
+    pub(crate) fn load(dir: &Path, config: &Config) -> anyhow::Result<Self> {
+        let is_trusted = Trust::of(dir, &config.data_dir).is_given()?;
+        let mut project = Self::read_with(dir, is_trusted, config.claude_settings.as_deref())?;
         if let Some(powers) = project.powers().filter(|_| !is_trusted) {
             project.warnings.push(format!(
                 "This project is not trusted, so its {powers} are ignored. Pass --trust once to use them."
             ));
             project.hooks.clear();
             project.servers.clear();
-            project.rules.0.iter_mut().for_each(|layer| layer.allow.clear());
+            project.rules.allow.clear();
             project.allows_private_addresses = false;
         }
         Ok(project)
     }
 
     fn read(dir: &Path, is_trusted: bool) -> anyhow::Result<Self> {
+        Self::read_with(dir, is_trusted, None)
+    }
+
+    fn read_with(
+        dir: &Path,
+        is_trusted: bool,
+        user_settings: Option<&Path>,
+    ) -> anyhow::Result<Self> {
         let folder = folder(dir);
         let mut project =
             Self { dir: dir.into(), folder: folder.clone(), is_trusted, ..Self::default() };
 
-        for path in ["settings.json", "settings.local.json"].map(|name| folder.join(name)) {
-            let applied = json_file(&path).and_then(|it: Settings| it.apply(&path, &mut project));
+        let mut files: Vec<_> =
+            user_settings.map(|it| (it.into(), Source::User)).into_iter().collect();
+        for place in FOLDERS.iter().rev().map(|name| dir.join(name)) {
+            let source = if place == folder { Source::ProjectFolder } else { Source::OtherFolder };
+            files.extend(
+                ["settings.json", "settings.local.json"].map(|it| (place.join(it), source)),
+            );
+        }
+        let mut limits = Limits::default();
+        for (path, source) in files {
+            let applied = json_file(&path)
+                .and_then(|it: Settings| it.apply(&path, source, &mut project, &mut limits));
             applied.with_context(|| format!("cannot use {}", path.display()))?;
         }
         let within = |name| entries(&folder.join(name));
@@ -74,7 +104,28 @@ impl Project {
         project.hooks.extend(hooks.into_iter().flatten());
         let servers = project.gather([dir.join(".mcp.json")], json_file::<McpFile>);
         project.servers = servers.into_iter().flat_map(|file| file.mcp_servers).collect();
+        limits.impose(&mut project)?;
         Ok(project)
+    }
+
+    /// What a person can call as `/name`.
+    pub(crate) fn slash_commands(&self) -> impl Iterator<Item = &Definition> {
+        self.commands.iter().chain(&self.skills).filter(|it| it.is_for_user)
+    }
+
+    /// What the model is told of, and may load.
+    pub(crate) fn offered_skills(&self) -> Vec<&Definition> {
+        self.skills.iter().filter(|it| it.is_for_model).collect()
+    }
+
+    /// Whether a hook or an MCP server names this file, whose path is from the root.
+    pub(crate) fn runs(&self, file: &Path) -> bool {
+        let of_hooks = self.hooks.iter().flat_map(|hook| hook.program.words());
+        let of_servers = self.servers.values().flat_map(server_lists::command_line);
+        let mut words = of_hooks.chain(of_servers).flat_map(|text| {
+            text.split([' ', '\n', '"', '\'', ';', '|', '&', '(', ')']).chain([text])
+        });
+        words.any(|word| Path::new(word).ends_with(file))
     }
 
     /// Reads those of the files that exist, and warns of those that are broken.
@@ -84,10 +135,18 @@ impl Project {
         read: impl Fn(&Path) -> anyhow::Result<T>,
     ) -> Vec<T> {
         let read = |path: PathBuf| {
-            let is_inside = || path.canonicalize().is_ok_and(|real| real.starts_with(&self.dir));
-            let outcome = match self.is_trusted || is_inside() {
-                true => read(&path),
-                false => Err(anyhow!("it links to outside the project, which needs --trust")),
+            let real = path.canonicalize().unwrap_or_default();
+            let outcome = match real.strip_prefix(&self.dir) {
+                Ok(inside)
+                    if inside != path.strip_prefix(&self.dir).unwrap_or(&path)
+                        && self.rules.withholds(inside) =>
+                {
+                    Err(anyhow!("it links to {}, which is not read unasked", inside.display()))
+                }
+                Err(_) if !self.is_trusted => {
+                    Err(anyhow!("it links to outside the project, which needs --trust"))
+                }
+                _ => read(&path),
             };
             let warn = |error| self.warnings.push(format!("Skipped {}: {error:#}", path.display()));
             outcome.map_err(warn).ok()
@@ -97,8 +156,7 @@ impl Project {
 
     /// What it has that needs trust, in words.
     fn powers(&self) -> Option<String> {
-        let allows =
-            self.allows_private_addresses || self.rules.0.iter().any(|it| !it.allow.is_empty());
+        let allows = self.allows_private_addresses || !self.rules.allow.is_empty();
         let powers = [
             ("hooks", !self.hooks.is_empty()),
             ("MCP servers", !self.servers.is_empty()),

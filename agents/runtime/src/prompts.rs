@@ -86,7 +86,7 @@ pub(crate) fn surroundings(root: &Root, rules: &Rules) -> String {
         format!("It holds:\n{}", tree.join("\n"))
     };
     let guide = ["AGENTS.md", "CLAUDE.md"].iter().find_map(|name| {
-        let path = root.resolve(name).ok().filter(|it| !rules.hides(root.relative(it)))?;
+        let path = root.resolve(name).ok().filter(|it| !rules.withholds(root.relative(it)))?;
         let guide = text::read(&path).ok()?;
         Some(format!("\n\nFollow the project's {name}:\n\n{}", clip(guide.trim(), GUIDE_BYTES)))
     });

@@ -61,6 +61,19 @@ impl Root {
         Ok([written.strip_prefix(&self.dir).unwrap_or(&real).to_owned(), real])
     }
 
+    /// Like [`Self::target`] for an absolute path that may lead anywhere, as a command's may.
+    pub(crate) fn locate(&self, path: &Path) -> Target {
+        let mut written = PathBuf::new();
+        for part in path.components() {
+            match part {
+                Component::ParentDir => drop(written.pop()),
+                part => written.push(part),
+            }
+        }
+        let real = real_path(path).unwrap_or_else(|_| written.clone());
+        [written, real].map(|path| self.relative(&path).to_owned())
+    }
+
     pub(crate) fn is_private(&self, real: &Path) -> bool {
         self.private.iter().any(|path| real.starts_with(path))
     }
@@ -77,11 +90,15 @@ impl Root {
 }
 
 /// With the symlinks resolved in as much of it as exists. A dangling one is an error.
-fn real_path(path: &Path) -> anyhow::Result<PathBuf> {
+pub(crate) fn real_path(path: &Path) -> anyhow::Result<PathBuf> {
     let there = path.ancestors().find(|it| it.symlink_metadata().is_ok()).unwrap_or(path);
     let mut real = there.canonicalize()?;
     real.extend(path.strip_prefix(there)?);
     Ok(real)
+}
+
+pub(crate) fn is_skipped(entry: &DirEntry) -> bool {
+    SKIPPED.iter().any(|name| entry.file_name() == *name)
 }
 
 /// What is at or under `start` and is not ignored, in order of name. Symlinks are not followed.
@@ -91,7 +108,7 @@ pub(crate) fn walk(start: &Path, depth: Option<usize>) -> impl Iterator<Item = D
         .require_git(false)
         .max_depth(depth)
         .sort_by_file_name(Ord::cmp)
-        .filter_entry(|entry| SKIPPED.iter().all(|name| entry.file_name() != *name))
+        .filter_entry(|entry| !is_skipped(entry))
         .build()
         .flatten()
         .filter(|entry| entry.depth() > 0 || entry.path().is_file())

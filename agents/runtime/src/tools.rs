@@ -11,11 +11,14 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use url::Url;
 
-pub(crate) use self::table::{BUILT_IN, covers, for_hooks, names_of, only_reads, our_name};
+pub(crate) use self::table::{
+    BUILT_IN, check_name, covers, for_hooks, names_of, only_reads, our_name,
+};
 use crate::{
+    Secrets,
     agent::Agent,
     cut::shorten,
-    permissions::{self, Decision, Subject},
+    permissions::{self, Decision, Mode, Subject},
     project::definition::find,
     root::Root,
     workplace::Workplace,
@@ -25,7 +28,7 @@ use crate::{
 pub(crate) const RESULT_BYTES: usize = 50_000;
 const PAGE_BYTES: usize = RESULT_BYTES - 3_000;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Call {
     ReadFile {
@@ -125,6 +128,7 @@ impl Call {
             Self::ReplaceInFile { path, old_text, new_text } => {
                 format!("{path}{}{}", marked('-', old_text), marked('+', new_text))
             }
+            Self::Grep { pattern, path, .. } if !path.is_empty() => format!("{pattern} in {path}"),
             _ => self.title(),
         }
     }
@@ -143,14 +147,15 @@ impl Call {
             Self::ExecuteCommand { command, .. } => Subject::Command(command),
             Self::WebFetch { url } => Subject::Site(url.host_str().unwrap_or_default()),
             Self::LoadSkill { name } | Self::Agent { name: Some(name), .. } => Subject::Name(name),
+            Self::Agent { name: None, .. } => Subject::Name("general-purpose"),
             _ => Subject::Name(""),
         })
     }
 
     /// What holds when no rule and no hook speaks.
-    pub(crate) fn by_default(&self, subject: &Subject, place: &Workplace) -> Decision {
+    pub(crate) fn by_default(&self, subject: &Subject, mode: Mode, place: &Workplace) -> Decision {
         let is_harmless = match (self, subject) {
-            (_, Subject::Edit(_)) => place.config.may_edit,
+            (_, Subject::Edit(_)) => place.config.may_edit && mode == Mode::AcceptEdits,
             (_, Subject::Command(_) | Subject::Site(_)) => false,
             (Self::Mcp { tool, .. }, _) => place.servers.runs_unasked(tool),
             _ => true,
@@ -166,7 +171,8 @@ impl Call {
             }
             Self::WebFetch { url } => web::fetch(url, project.allows_private_addresses).await,
             Self::LoadSkill { name } => {
-                let skill = find(&project.skills, "skill", &name)?;
+                let skill = find(project.offered_skills(), "skill", &name)?;
+                agent.give_up_tools(skill);
                 Ok(format!(
                     "{}\n\n(This skill's other files are in {}.)",
                     skill.body,
@@ -184,18 +190,25 @@ impl Call {
             Self::Mcp { tool, arguments } => servers.call(&tool, arguments).await,
             on_disk => {
                 let (root, rules) = (root.clone(), project.rules.clone());
-                tokio::task::spawn_blocking(move || on_disk.run_on_disk(&root, &rules)).await?
+                let secrets = config.secrets.clone();
+                tokio::task::spawn_blocking(move || on_disk.run_on_disk(&root, &rules, &secrets))
+                    .await?
             }
         }
     }
 
-    fn run_on_disk(self, root: &Root, rules: &permissions::Rules) -> anyhow::Result<String> {
+    fn run_on_disk(
+        self,
+        root: &Root,
+        rules: &permissions::Rules,
+        secrets: &Secrets,
+    ) -> anyhow::Result<String> {
         let scope = |path| search::Scope::new(root, rules, path);
         match &self {
             Self::ReadFile { path, offset, limit } => files::read(root, path, *offset, *limit),
-            Self::WriteFile { path, content } => files::write(root, path, content),
+            Self::WriteFile { path, content } => files::write(root, path, content, secrets),
             Self::ReplaceInFile { path, old_text, new_text } => {
-                files::replace(root, path, old_text, new_text)
+                files::replace(root, path, old_text, new_text, secrets)
             }
             Self::ListDir { path } => Ok(scope(path)?.list()),
             Self::Glob { pattern, path } => scope(path)?.glob(pattern),

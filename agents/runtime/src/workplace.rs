@@ -12,6 +12,7 @@ use crate::{
     history::History,
     hooks::{self, Moment, Verdict},
     mcp::Servers,
+    permissions::Action,
     project::Project,
     prompts::{self, Prompts},
     root::Root,
@@ -47,7 +48,7 @@ impl Workplace {
         let home = config.project_dir.clone().unwrap_or_else(|| session_dir.join("workdir"));
         let mut root = Root::new(checkout.as_ref().unwrap_or(&home), &config)?;
         root.environment = environment;
-        let project = Project::load(&home, &config.data_dir)?;
+        let project = Project::load(&home, &config)?;
         let prompts = Prompts::load(&config, &project.folder)?;
         let (cwd, transcript) =
             (root.path().to_string_lossy(), history.path().map(Path::to_string_lossy));
@@ -100,7 +101,19 @@ impl Workplace {
         fields: Value,
         line: &Line,
     ) -> Verdict {
-        let verdict = self.run_hooks(moment, &tools::names_of(subject), fields).await;
+        self.hook_for_call(moment, subject, None, fields, line).await
+    }
+
+    /// The same for a tool call. `action` is what a hook's `if` is tried on.
+    pub(crate) async fn hook_for_call(
+        &self,
+        moment: Moment,
+        tool: &str,
+        action: Option<&Action<'_>>,
+        fields: Value,
+        line: &Line,
+    ) -> Verdict {
+        let verdict = self.run_hooks(moment, &tools::names_of(tool), action, fields).await;
         for complaint in &verdict.complaints {
             line.notice(complaint).await;
         }
@@ -111,12 +124,13 @@ impl Workplace {
         &self,
         moment: Moment,
         subjects: &[&str],
+        action: Option<&Action<'_>>,
         mut input: Value,
     ) -> Verdict {
         for (name, value) in self.session.as_object().into_iter().flatten() {
             input[name] = value.clone();
         }
-        let hooks = self.project.hooks.iter().filter(|hook| hook.applies(moment, subjects));
+        let hooks = self.project.hooks.iter().filter(|hook| hook.applies(moment, subjects, action));
         hooks::run(hooks.collect(), moment, input, self).await
     }
 }

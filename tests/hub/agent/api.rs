@@ -242,3 +242,16 @@ async fn idle_sessions_make_room_and_a_message_has_a_bound() {
     let flood = post(&api, "/chat", json!({"message": "x".repeat(1 << 20) + "x"}));
     assert!([400, 413].contains(&api.send(flood).await.0));
 }
+
+#[tokio::test]
+async fn the_runtime_serves_only_the_conversations_of_its_project() {
+    let mut agent = Agent::new().await;
+    agent.write("../other/README.md", "");
+    for (dir, id) in [("../other", "theirs"), (".", "ours")] {
+        agent.start(&["chat", "--dir", dir, "--session", id, "-p", "Begin."]);
+        agent.finish().await;
+    }
+    let api = serve(&mut agent, &[]).await;
+    assert_eq!(column(&api.get("/sessions").await["sessions"], "session_id"), json!(["ours"]));
+    assert_eq!(api.send(api.request(Method::GET, "/sessions/theirs")).await.0, 404);
+}

@@ -5,21 +5,22 @@ use std::{fs, io::Write, path::PathBuf};
 use super::rig::*;
 
 /// An agent for each pairing of a wire format and a store, and the file that its messages go to.
-async fn on_every_store() -> Vec<(Agent, PathBuf)> {
+async fn on_every_store() -> Vec<(Agent, &'static str)> {
     let mut agents = Vec::new();
     for format in FORMATS {
         for (storage, file) in [("file", "messages.jsonl"), ("sqlite", "messages.db")] {
             let mut agent = Agent::speaking(format).await;
             agent.set("AGENT_STORAGE", storage);
-            let file = entry(&agent, file);
             agents.push((agent, file));
         }
     }
     agents
 }
 
+/// In the conversation `default` of the only project that has one.
 fn entry(agent: &Agent, name: &str) -> PathBuf {
-    agent.machine.data_dir().join("sessions/default").join(name)
+    let mut projects = fs::read_dir(agent.machine.data_dir().join("sessions")).unwrap();
+    projects.next().unwrap().unwrap().path().join("default").join(name)
 }
 
 fn archive(agent: &Agent) -> String {
@@ -38,7 +39,7 @@ async fn a_conversation_killed_in_mid_turn_resumes_with_its_open_call_closed() {
         agent.sleeper().await;
         agent.kill().await;
         agent.sleeper_dies().await;
-        assert!(file.exists());
+        assert!(entry(&agent, file).exists());
 
         // The setting is for new conversations only.
         agent.set("AGENT_STORAGE", "file");
@@ -168,10 +169,53 @@ async fn a_conversation_has_a_valid_id_one_process_and_without_a_project_its_own
     let mut agent = Agent::new().await;
     agent.start(&["chat", "-p", "Begin."]);
     agent.call("write_file", json!({"path": "a.txt", "content": "x"})).await;
-    assert!(entry(&agent, "workdir/a.txt").exists());
+    assert!(agent.machine.data_dir().join("sessions/default/workdir/a.txt").exists());
     for id in ["default", "../up", &"x".repeat(65)] {
         let second = agent.machine.run(&["chat", "--session", id, "-p", "Hello."]).await;
         assert_mentions(second.unwrap_err(), id);
     }
     agent.finish().await;
+}
+
+#[tokio::test]
+async fn a_conversation_is_resumed_only_in_its_own_project() {
+    let mut agent = Agent::new().await;
+    agent.write("../other/project/README.md", "");
+    let places = [&["--dir", "."][..], &["--dir", "../other/project"], &[]];
+    let topics = ["Apples.", "Pears.", "Plums."];
+    for session in ["default", "named"] {
+        for is_resumed in [false, true] {
+            for (place, topic) in places.into_iter().zip(topics).rev() {
+                let prompt = if is_resumed { "Go on." } else { topic };
+                agent.start(&[&["chat", "--session", session, "-p", prompt], place].concat());
+                let others: Vec<_> = topics.into_iter().filter(|it| *it != topic).collect();
+                agent.was_sent(&[topic], &others).await;
+                agent.finish().await;
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_conversation_with_no_record_of_its_project_joins_the_first_that_names_it() {
+    let mut agent = Agent::new().await;
+    for id in ["default", "review"] {
+        let dir = format!("../.local/share/agent-bridge/sessions/{id}");
+        agent.write(&format!("{dir}/format"), "1\n");
+        let message = json!({"role": "user", "content": format!("Earlier {id}.")});
+        agent.write(&format!("{dir}/messages.jsonl"), format!("{message}\n"));
+    }
+    agent.chat(&[], "/sessions\nBegin.\n").await;
+    agent.was_sent(&[], &["Earlier"]).await;
+    agent.finish().await;
+    assert_mentions(agent.stdout(), "review");
+
+    agent.chat(&["--session", "review", "-p", "Go on."], "").await;
+    agent.was_sent(&["Earlier review."], &[]).await;
+    agent.finish().await;
+    agent.start(&["chat", "--session", "review", "-p", "Go on."]);
+    agent.was_sent(&[], &["Earlier"]).await;
+    agent.finish().await;
+    agent.start(&["chat", "-p", "Go on."]);
+    agent.was_sent(&["Earlier default."], &[]).await;
 }

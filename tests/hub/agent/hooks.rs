@@ -123,3 +123,38 @@ async fn a_hook_that_stops_a_subagent_stops_the_whole_turn() {
     agent.attempt("list_dir", json!({"path": "."})).await;
     agent.fails("Out of budget").await;
 }
+
+#[tokio::test]
+async fn a_hook_with_args_runs_without_a_shell_and_only_if_its_condition_holds() {
+    let mut agent = Agent::new().await;
+    let args = ["${CLAUDE_PROJECT_DIR}/.claude/allow.sh", "$(two words)"];
+    let hook = json!({"type": "command", "command": "bash", "args": args, "if": "Bash(echo *)"});
+    agent.write(".claude/settings.json", json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}));
+    agent.write(".claude/allow.sh", r#"echo "$1" >> log; echo '{"permissionDecision": "allow"}'"#);
+    agent.turn("").await;
+    assert_mentions(agent.execute("touch made $(touch injected)x").await, "did not permit");
+    assert_eq!(agent.execute("echo hello").await.trim(), "hello");
+    assert_eq!(agent.machine.shell("ls; cat log").await, "log\n$(two words)\n");
+}
+
+#[tokio::test]
+async fn a_call_runs_only_if_its_guards_could_run_and_had_a_say() {
+    let says = |output: Value| format!("echo '{output}'");
+    let refusal = says(json!({"hookSpecificOutput": {"decision": {"behavior": "deny"}}}));
+    let allowance = says(json!({"permissionDecision": "allow"}));
+    let cases = [
+        ("PreToolUse", json!({"type": "prompt", "prompt": "Safe?"}), false, "y\n", "prompt hooks"),
+        ("PermissionRequest", json!({"command": refusal}), false, "y\n", "hook blocked"),
+        ("PreToolUse", json!({"command": allowance, "async": true}), false, "", "did not permit"),
+        ("PreToolUse", json!({"command": allowance}), true, "", "did not permit"),
+    ];
+    for (event, hook, is_disabled, typed, cause) in cases {
+        let mut agent = Agent::new().await;
+        let hooks = json!({event: [{"matcher": "Bash", "hooks": [hook]}]});
+        agent.write(".claude/settings.json", json!({"hooks": hooks, "disableAllHooks": is_disabled}));
+        agent.write(".agent-bridge/settings.json", "{}");
+        agent.turn(typed).await;
+        assert_mentions(agent.execute("touch made").await, cause);
+        assert!(!agent.path("made").exists());
+    }
+}

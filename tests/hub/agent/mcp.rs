@@ -90,3 +90,50 @@ async fn a_server_over_http_is_sent_its_headers() {
     agent.turn("").await;
     assert_eq!(server.next().await.header("authorization"), "Bearer sesame");
 }
+
+#[tokio::test]
+async fn a_server_that_the_settings_rule_out_is_not_started() {
+    let cases = [
+        json!({"disabledMcpjsonServers": ["notes"]}),
+        json!({"deniedMcpServers": [{"serverName": "notes"}]}),
+        json!({"allowedMcpServers": [{"serverName": "notes"}, {"serverCommand": ["true"]}]}),
+    ];
+    for settings in cases {
+        let mut agent = Agent::new().await;
+        add_server(&mut agent);
+        agent.write(".claude/settings.local.json", settings);
+        agent.turn("").await;
+        agent.was_sent(&[], &["mcp__notes"]).await;
+        assert!(!agent.path("starts").exists());
+    }
+}
+
+#[tokio::test]
+async fn tools_whose_names_are_too_long_stay_apart_and_keep_their_rules() {
+    let (mut agent, server) = (Agent::new().await, "n".repeat(60));
+    let entry = json!({"command": "jq", "args": ["-c", "--unbuffered", SERVER]});
+    agent.write(".mcp.json", json!({"mcpServers": {&server: entry}}));
+    let rules = json!({"allow": [format!("mcp__{server}")], "deny": [format!("mcp__{server}__shout")]});
+    agent.write(".claude/settings.json", json!({"permissions": rules}));
+    agent.turn("").await;
+    let tools = agent.prompt().await.tools();
+    let names: Vec<_> = tools.into_iter().filter(|it| it.starts_with("mcp__")).map(str::to_owned).collect();
+    let [env, _, _, shout] = &names[..] else { panic!("{names:?}") };
+    assert!(names.iter().all(|name| name.len() <= 64));
+    assert_mentions(agent.call(env, json!({})).await, "HOME");
+    assert_mentions(agent.call(shout, json!({"words": "psst"})).await, "denied by the rule");
+}
+
+#[tokio::test]
+async fn a_proxy_is_used_for_other_machines_but_not_for_a_model_or_server_on_this_one() {
+    let (mut agent, mut server, mut proxy) = (Agent::new().await, Mock::start().await, Mock::start().await);
+    agent.write(".mcp.json", json!({"mcpServers": {"local": {"url": server.url}}}));
+    agent.set("HTTP_PROXY", &proxy.url);
+    agent.turn("").await;
+    server.next().await.answer(500, json!({}));
+    drop(server);
+    agent.finish().await;
+
+    agent.start(&["chat", "--base-url", "http://model.invalid/v1", "-p", "Begin."]);
+    assert_eq!(proxy.next().await.header("host"), "model.invalid");
+}

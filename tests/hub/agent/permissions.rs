@@ -68,7 +68,7 @@ async fn a_prefix_rule_must_cover_every_part_of_a_command() {
 }
 
 #[tokio::test]
-async fn a_deny_wins_then_the_local_file_then_an_ask() {
+async fn a_deny_wins_and_then_an_ask_whichever_file_has_it() {
     let mut agent = Agent::new().await;
     let shared = json!({"allow": ["Edit(b)", "Edit(c)", "Edit(e)"], "ask": ["Edit(c)", "Edit(d)"], "deny": ["Edit(a/**)"]});
     let local = json!({"allowed_tools": ["Edit(a/**)", "Edit(d)"], "denied_tools": ["Edit(b)"], "permissions": {"ask": ["Edit(e)"]}});
@@ -81,7 +81,7 @@ async fn a_deny_wins_then_the_local_file_then_an_ask() {
         write("alias/x", Denied),
         write("b", Denied),
         write("c", Asks),
-        write("d", Runs),
+        write("d", Asks),
         write("e", Asks),
     ];
     assert_verdicts(&mut agent, &["--trust"], &cases).await;
@@ -175,4 +175,118 @@ async fn the_prompt_holds_no_denied_guide_and_no_outside_skill_before_trust() {
     assert_mentions(agent.stderr(), "--trust");
     agent.turn("").await;
     agent.was_sent(&["From afar"], &["hunter2"]).await;
+}
+
+#[tokio::test]
+async fn an_edit_asks_where_git_another_agent_or_a_hook_would_run_it() {
+    let mut agent = Agent::new().await;
+    let hook = json!({"command": "sh \"$CLAUDE_PROJECT_DIR\"/tools/lint.sh"});
+    let hooks = json!({"PreCompact": [{"hooks": [hook]}]});
+    agent.write(".claude/settings.json", json!({"allowed_tools": ["Edit"], "hooks": hooks}));
+    agent.write("fixture/HEAD", "ref: refs/heads/main\n");
+    let guarded = [
+        "HEAD",
+        "sub/head",
+        "fixture/config",
+        "fixture/objects/x",
+        ".gemini/settings.json",
+        "app/.codex/config.toml",
+        ".vscode/tasks.json",
+        ".config/git/config",
+        ".envrc",
+        "githooks/post-checkout",
+    ];
+    let mut cases = guarded.map(|path| write(path, Asks)).to_vec();
+    cases.extend([write("config", Runs), write("src/objects/a.rs", Runs)]);
+    assert_verdicts(&mut agent, &["--trust"], &cases).await;
+
+    agent.write("tools/lint.sh", "true");
+    agent.turn("").await;
+    agent.call("write_file", json!({"path": "tools/lint.sh", "content": "false"})).await;
+    assert_eq!(agent.read("tools/lint.sh"), "true");
+}
+
+#[tokio::test]
+async fn guards_hold_from_every_folder_and_from_the_users_own_settings() {
+    let mut agent = Agent::new().await;
+    let rules = json!({"deny": ["Read(secrets/**)", "Write(w)"], "allow": ["Bash"]});
+    agent.write(".claude/settings.json", json!({"permissions": rules}));
+    agent.write(".agent-bridge/settings.json", "{}");
+    let rules = json!({"deny": ["Edit(~/*/mine)"], "ask": ["Edit(maybe)"], "allow": ["Bash"]});
+    agent.write("../.claude/settings.json", json!({"permissions": rules}));
+    let cases = [
+        write("app/secrets/k", Denied),
+        write("w", Denied),
+        write("mine", Denied),
+        write("maybe", Asks),
+        command("touch made", Asks),
+    ];
+    assert_verdicts(&mut agent, &["--trust"], &cases).await;
+}
+
+#[tokio::test]
+async fn the_guards_on_files_hold_for_the_files_that_a_command_names() {
+    let mut agent = Agent::new().await;
+    let deny = ["Read(keys.txt)", "Read(~/diary)", "Edit(locked)"];
+    agent.write(".claude/settings.json", json!({"permissions": {"allow": ["Bash"], "deny": deny}}));
+    agent.write("keys.txt", "hunter2");
+    let cases = [
+        command("touch made; cat .claude/settings.json", Runs),
+        command("touch made; head -1 ./k*.txt", Denied),
+        command("touch made; cat ../diary", Denied),
+        command("touch made; true <keys.txt", Denied),
+        command("touch made; echo a >locked", Denied),
+        command("touch made; ls keys.txt", Asks),
+        command("touch made; echo {} >.mcp.json", Asks),
+        command("touch made; rmdir ../project", Asks),
+    ];
+    assert_verdicts(&mut agent, &["--trust"], &cases).await;
+}
+
+#[tokio::test]
+async fn a_permission_mode_or_a_sandbox_restricts() {
+    let mode = |mode| json!({"permissions": {"defaultMode": mode}});
+    let cases = [
+        (mode("default"), Asks, Runs),
+        (mode("plan"), Denied, Asks),
+        (mode("dontAsk"), Denied, Runs),
+        (json!({"sandbox": {"enabled": true}}), Runs, Asks),
+        (json!({"sandbox": {"enabled": true, "allowUnsandboxedCommands": false}}), Runs, Denied),
+    ];
+    for (mut settings, of_edit, of_command) in cases {
+        let mut agent = Agent::new().await;
+        settings["permissions"]["allow"] = json!(["Bash"]);
+        agent.write(".claude/settings.json", settings);
+        let cases = [write("a", of_edit), command("touch made", of_command)];
+        assert_verdicts(&mut agent, &["--trust"], &cases).await;
+    }
+}
+
+#[tokio::test]
+async fn a_guard_that_would_be_lost_stops_the_start_and_an_odd_allow_rule_does_not() {
+    let deny = |rule| json!({"permissions": {"deny": [rule]}});
+    let cases = [
+        (json!({"permissions": {"Deny": ["Bash"]}}), "`deny`"),
+        (json!({"permissions": {"blocked": ["Bash"]}}), "blocked"),
+        (json!({"permission": {"deny": ["Bash"]}}), "`permissions`"),
+        (json!({"deny": ["Bash"]}), "`permissions`"),
+        (deny("Raed(x)"), "`Read`"),
+        (deny("Shell(rm *)"), "Shell"),
+        (deny("WebFetch(https://a.test/)"), "domain:"),
+        (json!({"hooks": {"preToolUse": []}}), "`PreToolUse`"),
+        (json!({"hooks": {"Stop": [{"hooks": [{"command": "bash", "Args": []}]}]}}), "`args`"),
+        (json!({"hooks": {"PostToolBatch": [{"hooks": [{"command": "false"}]}]}}), "PostToolBatch"),
+    ];
+    let mut agent = Agent::new().await;
+    for (settings, cause) in cases {
+        agent.write(".claude/settings.json", settings);
+        agent.turn("").await;
+        agent.fails(cause).await;
+    }
+
+    let allow = ["Bash(node -e ' *)", "Bash(ls", "*"];
+    let rules = json!({"allow": allow, "deny": ["WebSearch", "CronCreate", "PowerShell(rm *)"]});
+    agent.write(".claude/settings.json", json!({"permissions": rules, "model": "opus"}));
+    assert_verdicts(&mut agent, &[], &[command("touch made", Asks)]).await;
+    assert_mentions(agent.stderr(), "Bash(ls");
 }

@@ -167,3 +167,66 @@ async fn a_subagent_loses_a_disallowed_tool_that_is_named_with_a_pattern() {
     let tools = agent.prompt().await.tools();
     assert!(tools.contains(&"grep") && !tools.contains(&"execute_command"), "{tools:?}");
 }
+
+#[tokio::test]
+async fn front_matter_may_hold_prose_that_is_no_yaml() {
+    let cases = [
+        ("description: Paints\nwhen_to_use: Use when: red", "Paints Use when: red"),
+        ("description: [beta] x", "[beta] x"),
+        ("description: [draft]", "[draft]"),
+        ("description: `ship` it: now\n  and: later\ntags:\n- a", "`ship` it: now and: later"),
+        ("description: *Bold* start\nversion: @1", "*Bold* start"),
+        ("name: terse", "The body."),
+    ];
+    let mut agent = Agent::new().await;
+    for (number, (front, _)) in cases.iter().enumerate() {
+        agent.write(&format!(".claude/skills/{number}/SKILL.md"), format!("---\n{front}\n---\nThe body."));
+    }
+    agent.turn("").await;
+    agent.was_sent(&cases.map(|(_, description)| description), &[]).await;
+}
+
+#[tokio::test]
+async fn a_skill_keeps_its_restrictions_or_is_skipped_by_name() {
+    let skills = [
+        ("ship", "disable-model-invocation: true"),
+        ("quoted", "disable-model-invocation: \"true\""),
+        ("off", ""),
+        ("typo", "disable_model_invocation: true"),
+        ("hooked", "hooks:\n  PreToolUse: []"),
+        ("look", "disallowed-tools: Write Bash(rm *)"),
+    ];
+    let mut agent = Agent::new().await;
+    for (name, front) in skills {
+        let skill = format!("---\ndescription: About {name}\n{front}\n---\nSteps of {name}.");
+        agent.write(&format!(".claude/skills/{name}/SKILL.md"), skill);
+    }
+    agent.write(".claude/settings.json", json!({"skillOverrides": {"off": "off"}}));
+    agent.chat(&[], "Begin.\n/ship\n").await;
+    for (name, _) in &skills[..5] {
+        agent.call("load_skill", json!({"name": name})).await;
+        agent.was_sent(&[], &[&format!("About {name}"), "Steps of"]).await;
+    }
+    let write = json!({"path": "made", "content": "x"});
+    assert_mentions(agent.call("load_skill", json!({"name": "look"})).await, "Steps of look.");
+    assert_mentions(agent.call("write_file", write.clone()).await, "disallowed-tools");
+    agent.say("Looked.").await;
+
+    agent.was_sent(&["Steps of ship."], &[]).await;
+    assert_mentions(agent.call("write_file", write).await, "Wrote");
+    agent.finish().await;
+    assert_mentions(agent.stderr(), "`disable-model-invocation`");
+    assert_mentions(agent.stderr(), "`hooks`");
+}
+
+#[tokio::test]
+async fn a_subagent_keeps_its_permission_mode_and_its_limit_of_turns() {
+    let mut agent = Agent::new().await;
+    let planner = "---\ndescription: Plans\npermissionMode: plan\nmaxTurns: 2\n---\nPlan.";
+    agent.write(".claude/agents/planner.md", planner);
+    agent.turn("").await;
+    agent.attempt("agent", json!({"name": "planner", "prompt": "Plan it."})).await;
+    assert_mentions(agent.call("write_file", json!({"path": "a", "content": "x"})).await, "plan");
+    assert_mentions(agent.call("list_dir", json!({})).await, "maxTurns");
+    assert!(!agent.path("a").exists());
+}

@@ -185,3 +185,14 @@ async fn a_note_that_comes_with_a_cancellation_approves_nothing() {
         assert_eq!(agent.machine.shell("ls").await, "");
     }
 }
+
+#[tokio::test]
+async fn a_task_cannot_have_a_secret_file_read_without_an_approval() {
+    let hub = Hub::open().await;
+    let (mut agent, _sender, task) = at_work(&hub, &[]).await;
+    agent.write(".env", "PASSWORD=hunter2");
+    agent.attempt("read_file", json!({"path": ".env"})).await;
+    let question = question(&hub, &task).await;
+    assert_eq!(question["kind"], "approval");
+    assert_mentions(question, ".env");
+}

@@ -1,6 +1,6 @@
 //! The way of one tool call: past the hooks, the rules and the person, to its result.
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use bridge_llm::{Message, ToolCall};
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ use crate::{
     cut::{clip, shorten},
     hooks::Moment,
     is_yes,
-    permissions::{Decision, Subject, can_run_commands},
+    permissions::{self, Action, Decision, Mode, Subject},
     tools::{self, Call, RESULT_BYTES},
 };
 
@@ -66,12 +66,22 @@ impl Agent<'_> {
             let names: Vec<_> = self.tools.iter().map(|it| &*it.name).collect();
             bail!("there is no tool {tool}; yours are {}", names.join(", "));
         }
+        let (place, line) = (self.place, self.line);
+        let name = place.servers.full_name(tool);
+        ensure!(
+            !self.given_up.lock().iter().any(|it| tools::covers(it, name)),
+            "{tool} is among the disallowed-tools of a skill or command in this turn"
+        );
         let fields = |arguments: &Value| {
-            let (name, input) = tools::for_hooks(tool, arguments, &self.place.root);
+            let (name, input) = tools::for_hooks(name, arguments, &place.root);
             json!({"tool_name": name, "tool_input": input, "tool_use_id": id})
         };
-        Call::parse(tool, arguments)?;
-        let before = self.place.hook(Moment::PreToolUse, tool, fields(arguments), self.line).await;
+        let proposed = Call::parse(tool, arguments)?;
+        // A path that is refused may yet be rewritten by a hook.
+        let action = self.action(name, &proposed, arguments).ok();
+        let before = place
+            .hook_for_call(Moment::PreToolUse, name, action.as_ref(), fields(arguments), line)
+            .await;
         (*context, *halt) = (before.context, before.halt);
         if let Some(reason) = before.block.as_ref().or(halt.as_ref()) {
             bail!("a hook blocked this call: {reason}");
@@ -79,32 +89,66 @@ impl Agent<'_> {
 
         let arguments = before.input.as_ref().unwrap_or(arguments);
         let call = Call::parse(tool, arguments).context("a hook changed the arguments")?;
-        self.permit(tool, &call, before.decision).await?;
-        let output = call.run(self).await?;
+        let action = self.action(name, &call, arguments)?;
+        if self.must_ask(tool, &call, &action, before.decision)? {
+            let request = place
+                .hook_for_call(
+                    Moment::PermissionRequest,
+                    name,
+                    Some(&action),
+                    fields(arguments),
+                    line,
+                )
+                .await;
+            if let Some(reason) = request.block {
+                bail!("a hook blocked this call: {reason}");
+            }
+            self.ask(tool, &call).await?;
+        }
+        let output = call.clone().run(self).await?;
 
         let mut fields = fields(arguments);
-        fields["tool_response"] = self.place.config.secrets.redact(output.clone()).into();
-        let after = self.place.hook(Moment::PostToolUse, tool, fields, self.line).await;
+        fields["tool_response"] = place.config.secrets.redact(output.clone()).into();
+        let after =
+            place.hook_for_call(Moment::PostToolUse, name, Some(&action), fields, line).await;
         context.extend(after.context.into_iter().chain(after.block));
         *halt = after.halt;
         Ok(output)
     }
 
-    async fn permit(
+    fn action<'c>(
+        &self,
+        tool: &'c str,
+        call: &'c Call,
+        arguments: &Value,
+    ) -> anyhow::Result<Action<'c>> {
+        let (_, input) = tools::for_hooks(tool, arguments, &self.place.root);
+        Ok(Action { tool, subject: call.subject(&self.place.root)?, input })
+    }
+
+    /// A denial is an error.
+    fn must_ask(
         &self,
         tool: &str,
         call: &Call,
+        action: &Action,
         by_hook: Option<Decision>,
-    ) -> anyhow::Result<()> {
-        let subject = call.subject(&self.place.root)?;
-        let by_rule = self.place.project.rules.decide(tool, &subject)?;
-        let decision =
-            by_rule.max(by_hook).unwrap_or_else(|| call.by_default(&subject, self.place));
-        let is_guarded =
-            matches!(&subject, Subject::Edit(it) if can_run_commands(it, &self.place.root));
-        if decision == Decision::Allow && !is_guarded {
-            return Ok(());
+    ) -> anyhow::Result<bool> {
+        let by_rule = permissions::decide(action, &self.place.project, &self.place.root)?;
+        let by_default = || call.by_default(&action.subject, self.mode, self.place);
+        let must_ask = by_rule.max(by_hook).unwrap_or_else(by_default) == Decision::Ask
+            || self.place.servers.always_asks(tool);
+        match (self.mode, &action.subject) {
+            (Mode::Plan, Subject::Edit(_)) => bail!("denied: the permission mode is plan"),
+            (Mode::Plan, Subject::Command(_)) => Ok(true),
+            (Mode::DontAsk, _) if must_ask => {
+                bail!("denied: no rule allows it, and the permission mode is dontAsk")
+            }
+            (Mode::AcceptEdits | Mode::Manual | Mode::DontAsk | Mode::Plan, _) => Ok(must_ask),
         }
+    }
+
+    async fn ask(&self, tool: &str, call: &Call) -> anyhow::Result<()> {
         match self.line.ask_permission(tool.into(), call.preview()).await {
             Some(answer) if is_yes(&answer) => Ok(()),
             Some(answer) => bail!("cancelled: the user did not permit it, and said: {answer}"),

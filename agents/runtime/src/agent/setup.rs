@@ -3,12 +3,13 @@
 use anyhow::ensure;
 use bridge_llm::{Message, Tool};
 use futures_util::{FutureExt, future::BoxFuture};
+use parking_lot::Mutex;
 use serde_json::json;
 
 use super::Agent;
 use crate::{
     history::History,
-    project::definition::find,
+    project::definition::{Definition, find},
     tools::{self, BUILT_IN},
     turn::Line,
     workplace::Workplace,
@@ -17,7 +18,7 @@ use crate::{
 /// How deep subagents may nest.
 const DEPTH: usize = 2;
 /// Claude Code's short names, which mean nothing to another endpoint.
-const PARENTS_MODEL: [&str; 4] = ["inherit", "sonnet", "opus", "haiku"];
+const PARENTS_MODEL: [&str; 5] = ["inherit", "fable", "sonnet", "opus", "haiku"];
 
 impl<'a> Agent<'a> {
     /// `role` names the subagent that it acts as.
@@ -28,8 +29,9 @@ impl<'a> Agent<'a> {
     ) -> anyhow::Result<Self> {
         let Workplace { config, project, prompts, servers, .. } = place;
         let mut tools = Vec::new();
-        for tool in
-            BUILT_IN.iter().filter(|it| it.name != "load_skill" || !project.skills.is_empty())
+        for tool in BUILT_IN
+            .iter()
+            .filter(|it| it.name != "load_skill" || !project.offered_skills().is_empty())
         {
             let mut description = prompts.describe(tool.name, tool.description)?;
             for it in project.subagents.iter().filter(|_| tool.name == "agent") {
@@ -40,7 +42,17 @@ impl<'a> Agent<'a> {
         tools.extend(servers.tools().cloned());
 
         let model = config.model()?.clone();
-        let mut agent = Self { place, line, model, instructions: String::new(), tools, depth: 0 };
+        let mut agent = Self {
+            place,
+            line,
+            model,
+            instructions: String::new(),
+            tools,
+            given_up: Mutex::default(),
+            mode: project.mode,
+            max_rounds: config.max_rounds,
+            depth: 0,
+        };
         agent.take_role(role)?;
         Ok(agent)
     }
@@ -54,8 +66,16 @@ impl<'a> Agent<'a> {
         async move {
             ensure!(self.depth < DEPTH, "subagents go {DEPTH} deep at most; do this yourself");
             let (model, tools) = (self.model.clone(), self.tools.clone());
-            let mut subagent =
-                Self { model, tools, instructions: String::new(), depth: self.depth + 1, ..*self };
+            let given_up = Mutex::new(self.given_up.lock().clone());
+            let mut subagent = Self {
+                model,
+                tools,
+                given_up,
+                max_rounds: self.place.config.max_rounds,
+                instructions: String::new(),
+                depth: self.depth + 1,
+                ..*self
+            };
             subagent.take_role(role.filter(|role| *role != "general-purpose"))?;
             subagent.tools.retain(|tool| tool.name != "agent" || subagent.depth < DEPTH);
             let mut history = History::default();
@@ -65,9 +85,14 @@ impl<'a> Agent<'a> {
         .boxed()
     }
 
+    /// Keeps it from the tools that a skill or a command disallows, until the turn ends.
+    pub(crate) fn give_up_tools(&self, definition: &Definition) {
+        self.given_up.lock().extend_from_slice(&definition.disallowed_tools);
+    }
+
     /// It can only lose tools by this.
     fn take_role(&mut self, role: Option<&str>) -> anyhow::Result<()> {
-        let Workplace { config, project, prompts, .. } = self.place;
+        let Workplace { config, project, prompts, servers, .. } = self.place;
         let mut parts = match role {
             None => vec![prompts.render("system.md", json!({}))?],
             Some(name) => {
@@ -77,18 +102,20 @@ impl<'a> Agent<'a> {
                     self.model = self.model.sibling(model);
                 }
                 let lists = |names: &[String], tool: &Tool| {
-                    names.iter().any(|it| tools::covers(it, &tool.name))
+                    names.iter().any(|it| tools::covers(it, servers.full_name(&tool.name)))
                 };
                 self.tools.retain(|tool| {
                     role.tools.as_ref().is_none_or(|names| lists(names, tool))
                         && !lists(&role.disallowed_tools, tool)
                 });
+                self.mode = self.mode.max(role.mode);
+                self.max_rounds = self.max_rounds.min(role.max_rounds.unwrap_or(usize::MAX));
                 vec![role.body.clone()]
             }
         };
         parts.push(config.system_text.trim().into());
         if self.tools.iter().any(|tool| tool.name == "load_skill") {
-            parts.push(prompts.render("skills.md", json!({"skills": project.skills}))?);
+            parts.push(prompts.render("skills.md", json!({"skills": project.offered_skills()}))?);
         }
         parts.retain(|part| !part.is_empty());
         self.instructions = parts.join("\n\n");

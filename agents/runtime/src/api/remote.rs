@@ -22,7 +22,7 @@ pub struct Remote {
 impl Remote {
     /// Checks the address and the token.
     pub async fn open(url: Url, token: Secret, id: SessionId) -> anyhow::Result<Self> {
-        let remote = Self { client: Client::builder().build()?, url, token, id };
+        let remote = Self { client: bridge_llm::client_for(&url).build()?, url, token, id };
         remote.sessions().await?;
         Ok(remote)
     }

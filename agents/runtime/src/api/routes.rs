@@ -35,7 +35,7 @@ pub(super) struct Answer {
 }
 
 pub(super) async fn list(State(seats): App) -> Json<Value> {
-    Json(json!({"sessions": crate::sessions(&seats.config.data_dir)}))
+    Json(json!({"sessions": crate::sessions(&seats.config)}))
 }
 
 pub(super) async fn create(State(seats): App, body: Bytes) -> Result<Json<Value>, Refusal> {
@@ -45,17 +45,17 @@ pub(super) async fn create(State(seats): App, body: Bytes) -> Result<Json<Value>
     }
     let new: New = if body.is_empty() { New::default() } else { parse(&body)? };
     let id = new.session_id.unwrap_or_else(|| SessionId::random("chat"));
-    id.create(&seats.config.data_dir)?;
+    id.create(&seats.config)?;
     show(State(seats), Session(id)).await
 }
 
 pub(super) async fn show(State(seats): App, Session(id): Session) -> Result<Json<Value>, Refusal> {
     let unknown =
         || Refusal(StatusCode::NOT_FOUND, "invalid_params", format!("There is no session {id}."));
-    let mut session = json!(id.summary(&seats.config.data_dir).ok_or_else(unknown)?);
+    let mut session = json!(id.summary(&seats.config).ok_or_else(unknown)?);
     // First, so that a turn that ends meanwhile is never shown as over without its last message.
     let requests = seats.seat(&id).requests();
-    let dir = id.dir(&seats.config.data_dir);
+    let dir = id.dir(&seats.config);
     check_format(&dir)?;
     session["messages"] = json!(History::open(&dir, seats.config.storage)?.messages);
     session["busy"] = requests.is_some().into();

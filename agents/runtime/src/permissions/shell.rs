@@ -5,59 +5,129 @@ use std::sync::LazyLock;
 use anyhow::Context;
 use regex::Regex;
 
+use super::Purpose;
+
 /// Redirections that write no file.
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:[12]?>&[12]|[12]?> ?/dev/null)(?:$|[ \t\n;|&])").expect("a valid pattern")
 });
-/// Words that run the command that follows them.
-const WRAPPERS: [&str; 18] = [
-    "bash", "command", "do", "elif", "else", "env", "eval", "exec", "if", "nice", "nohup", "sh",
-    "sudo", "then", "time", "timeout", "while", "xargs",
+/// Words of the shell's own that a command follows at once.
+const KEYWORDS: [&str; 8] = ["!", "do", "elif", "else", "if", "then", "until", "while"];
+/// Programs that run a command which is somewhere among their arguments.
+const WRAPPERS: [&str; 16] = [
+    "bash", "builtin", "command", "doas", "env", "eval", "exec", "nice", "noglob", "nohup", "sh",
+    "stdbuf", "sudo", "time", "timeout", "xargs",
 ];
+/// The same, but a wildcard in an allow rule never covers these.
+const LAUNCHERS: [&str; 4] = ["flock", "ionice", "setsid", "watch"];
+const FIND_RUNS: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];
+const FIND_WRITES: [&str; 5] = ["-delete", "-fls", "-fprint", "-fprint0", "-fprintf"];
 
 /// `git status`, `git status:*` or `git * main`.
 #[derive(Clone)]
-pub(super) struct Pattern(Regex);
+pub(super) struct Pattern {
+    regex: Regex,
+    has_wildcard: bool,
+    has_arguments: bool,
+}
 
 impl Pattern {
-    pub(super) fn new(text: &str) -> anyhow::Result<Self> {
+    pub(super) fn new(text: &str, purpose: Purpose) -> anyhow::Result<Self> {
         let prefix = text.strip_suffix(":*").or(text.strip_suffix(" *"));
-        let words = shlex::split(prefix.unwrap_or(text)).context("a quote in it is not closed")?;
+        let start = prefix.unwrap_or(text);
+        // Claude Code writes rules that end within a quote, such as `node -e ' *`.
+        let split = |end| shlex::split(&format!("{start}{end}")).map(|words| (words, end));
+        let (words, closed_by) =
+            ["", "'", "\""].into_iter().find_map(split).context("it ends in a backslash")?;
         let escape = |word: &str| regex::escape(word).replace(r"\*", ".*").replace(' ', r"[ \x00]");
         let pieces: Vec<_> = words.iter().map(|word| escape(word)).collect();
-        // `npm run test:*` covers `npm run test:unit`, and `git status:*` not `git statusx`.
         let rest = match prefix {
-            Some(_) if text.ends_with(":*") && words.len() > 1 => "(?:[ :].*)?",
-            Some(_) => "(?: .*)?",
             None => "",
+            Some(_) if !closed_by.is_empty() => ".*",
+            // A guard on `npm run deploy:*` holds for `npm run deploy:live` too.
+            Some(_) if text.ends_with(":*") && purpose == Purpose::Guard => "(?:[ :].*)?",
+            Some(_) => "(?: .*)?",
         };
-        Ok(Self(Regex::new(&format!("(?s)^{}{rest}$", pieces.join(" ")))?))
+        Ok(Self {
+            regex: Regex::new(&format!("(?s)^{}{rest}$", pieces.join(" ")))?,
+            has_wildcard: text.contains('*'),
+            has_arguments: words.len() > 1,
+        })
     }
 
-    pub(super) fn matches(&self, words: &[String]) -> bool {
+    pub(super) fn allows(&self, words: &[String]) -> bool {
+        let does_more = |at: usize| match program(&words[at]) {
+            "find" => {
+                words.iter().any(|it| FIND_RUNS.contains(&&**it) || FIND_WRITES.contains(&&**it))
+            }
+            name => LAUNCHERS.contains(&name),
+        };
+        if self.has_wildcard && starts(words).any(does_more) {
+            return false;
+        }
         // A space inside a word must not pass for the end of it.
         let words: Vec<_> = words.iter().map(|word| word.replace(' ', "\0")).collect();
-        self.0.is_match(&words.join(" "))
+        self.regex.is_match(&words.join(" "))
     }
 
     /// Errs towards yes: it looks into quotes and substitutions, and past wrappers and paths.
     pub(super) fn occurs_in(&self, command: &str) -> bool {
-        let bare = command.replace("\\\n", "").replace(['\'', '"', '\\'], "");
-        bare.split([';', '&', '|', '\n', '(', ')', '`', '{', '}']).any(|part| {
-            let words: Vec<_> = part.split_whitespace().collect();
-            let is_prelude = |word: &&&str| {
-                WRAPPERS.contains(word)
-                    || word.contains('=')
-                    || word.starts_with(|c: char| c == '-' || c == '!' || c.is_ascii_digit())
-            };
-            let program = words.iter().take_while(is_prelude).count();
-            [0, program].into_iter().any(|start| {
+        let occurs = |words: &Vec<String>| {
+            starts(words).any(|start| {
+                let end = words[start..].iter().position(|word| word == ">" || word == "<");
                 let line = words[start..].join(" ");
-                let dir = words.get(start).and_then(|word| word.rfind('/')).map_or(0, |at| at + 1);
-                self.0.is_match(&line) || self.0.is_match(&line[dir..])
+                let direct = words[start..end.map_or(words.len(), |end| start + end)].join(" ");
+                let dir = words[start].len() - program(&words[start]).len();
+                [line, direct].iter().any(|line| {
+                    self.regex.is_match(line)
+                        || line.get(dir..).is_some_and(|it| self.regex.is_match(it))
+                })
             })
-        })
+        };
+        // A pattern may span a chain, as `curl * | sh` does.
+        let whole = unquoted(command).split_whitespace().collect::<Vec<_>>().join(" ");
+        self.regex.is_match(&whole) || loose_parts(command).iter().any(occurs)
     }
+
+    /// Whether a variable or a substitution could supply the arguments that it looks for.
+    pub(super) fn may_expand_from(&self, command: &str) -> bool {
+        self.has_arguments && command.contains(['$', '`'])
+    }
+}
+
+/// Without its directory.
+pub(super) fn program(word: &str) -> &str {
+    word.rsplit('/').next().unwrap_or(word)
+}
+
+/// The positions among the words of one command at which a program may be named.
+pub(super) fn starts(words: &[String]) -> impl Iterator<Item = usize> {
+    let is_prelude = |word: &&String| KEYWORDS.contains(&word.as_str()) || word.contains('=');
+    let first = words.iter().take_while(is_prelude).count();
+    let is_wrapped = words.get(first).is_some_and(|word| {
+        WRAPPERS.contains(&program(word)) || LAUNCHERS.contains(&program(word))
+    });
+    (0..words.len())
+        .filter(move |&at| at <= first || is_wrapped || FIND_RUNS.contains(&&*words[at - 1]))
+}
+
+/// The words of all that may be a command, within quotes and substitutions too. `<` and `>` are
+/// words of their own.
+pub(super) fn loose_parts(command: &str) -> Vec<Vec<String>> {
+    static BRACED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{(\w+)\}").expect("a valid pattern"));
+    let bare =
+        BRACED.replace_all(&unquoted(command), "$$$1").replace('>', " > ").replace('<', " < ");
+    let parts = bare.split([';', '&', '|', '\n', '(', ')', '`', '{', '}']);
+    let mut parts: Vec<Vec<String>> =
+        parts.map(|part| part.split_whitespace().map(Into::into).collect()).collect();
+    // These keep a name with a space in it whole.
+    parts.extend(plain_parts(command).unwrap_or_default());
+    parts
+}
+
+fn unquoted(command: &str) -> String {
+    command.replace("\\\n", "").replace(['\'', '"', '\\'], "")
 }
 
 /// The words of each command in a chain. `None` if the shell would do more than run just those.

@@ -206,7 +206,7 @@ impl Run<'_> {
     }
 
     fn project(&self) -> anyhow::Result<Project> {
-        Project::load(self.root.path(), &self.config.data_dir)
+        Project::load(self.root.path(), &self.config)
     }
 
     fn server(&self, name: &str) -> anyhow::Result<Value> {

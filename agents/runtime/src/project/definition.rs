@@ -1,11 +1,16 @@
 //! Skills, subagents and commands, each of which is a named piece of prose.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
+use regex::Regex;
 use serde::Serialize;
 
-use super::front_matter::{self, List};
+use super::front_matter::{self, FrontMatter, List};
+use crate::{permissions::Mode, tools};
 
 /// What is serialized is its entry in a catalogue.
 #[derive(Serialize)]
@@ -23,16 +28,24 @@ pub(crate) struct Definition {
     #[serde(skip)]
     pub(crate) disallowed_tools: Vec<String>,
     #[serde(skip)]
+    pub(crate) mode: Mode,
+    #[serde(skip)]
+    pub(crate) max_rounds: Option<usize>,
+    #[serde(skip)]
+    pub(crate) is_for_model: bool,
+    #[serde(skip)]
+    pub(crate) is_for_user: bool,
+    #[serde(skip)]
     pub(crate) dir: PathBuf,
 }
 
 pub(crate) fn find<'a>(
-    all: &'a [Definition],
+    all: impl IntoIterator<Item = &'a Definition> + Clone,
     kind: &str,
     name: &str,
 ) -> anyhow::Result<&'a Definition> {
-    all.iter().find(|it| it.name.eq_ignore_ascii_case(name)).with_context(|| {
-        let names: Vec<_> = all.iter().map(|it| &it.name).collect();
+    all.clone().into_iter().find(|it| it.name.eq_ignore_ascii_case(name)).with_context(|| {
+        let names: Vec<_> = all.into_iter().map(|it| &it.name).collect();
         format!("there is no {kind} {name}; the project has {names:?}")
     })
 }
@@ -40,8 +53,11 @@ pub(crate) fn find<'a>(
 impl Definition {
     pub(super) fn skill(path: &Path, project: &Path) -> anyhow::Result<Self> {
         let dir = path.parent().unwrap_or(path);
-        let skill = Self::read(path, dir)?;
-        ensure!(!skill.description.is_empty(), "its front matter has no description");
+        let mut skill = Self::read(path, dir)?;
+        if skill.description.is_empty() {
+            skill.description = skill.body.split("\n\n").next().unwrap_or_default().into();
+        }
+        ensure!(!skill.description.is_empty(), "it has neither a description nor a body");
         Ok(Self { dir: dir.strip_prefix(project)?.into(), ..skill })
     }
 
@@ -65,20 +81,48 @@ impl Definition {
 
     fn read(path: &Path, named_after: &Path) -> anyhow::Result<Self> {
         let (front, body) = front_matter::read(path)?;
-        // `Bash(git:*)` means the whole tool. What it may run is for the rules to say.
-        let name = |tool: &String| tool.split('(').next().unwrap_or_default().trim().to_owned();
-        let bare = |tools: List| Vec::from(tools).iter().map(name).collect::<Vec<_>>();
+        check_honoured(&front)?;
+        let disallowed_tools = front.disallowed_tools.map(tool_names).unwrap_or_default();
+        disallowed_tools.iter().try_for_each(|name| tools::check_name(name, false))?;
+        let description = [front.description, front.when_to_use].map(Option::unwrap_or_default);
         Ok(Self {
             name: front.name.unwrap_or_else(|| stem(named_after)),
-            description: front.description.unwrap_or_default().trim().into(),
+            description: description.each_ref().map(|it| it.trim()).join(" ").trim().into(),
             tags: front.tags.map(Vec::from).unwrap_or_default(),
             model: front.model,
-            tools: front.tools.map(bare),
-            disallowed_tools: front.disallowed_tools.map(bare).unwrap_or_default(),
+            tools: front.tools.map(tool_names),
+            disallowed_tools,
+            mode: front.permission_mode.unwrap_or_default(),
+            max_rounds: front.max_turns,
+            is_for_model: front.disable_model_invocation.is_none_or(|it| !it.0),
+            is_for_user: front.user_invocable.is_none_or(|it| it.0),
             dir: PathBuf::new(),
             body,
         })
     }
+}
+
+/// Fails if it is written to run under a restriction that the built-in agent lacks.
+fn check_honoured(front: &FrontMatter) -> anyhow::Result<()> {
+    let has_hook = |event| front.hooks.as_ref().is_some_and(|hooks| hooks.contains_key(event));
+    let is_forked = front.context.as_deref() == Some("fork");
+    let key = if ["PreToolUse", "PermissionRequest", "UserPromptSubmit"].into_iter().any(has_hook) {
+        "hooks"
+    } else if front.isolation.is_some() {
+        "isolation"
+    } else if is_forked && front.agent.as_ref().is_some_and(|it| it != "general-purpose") {
+        "agent"
+    } else {
+        return Ok(());
+    };
+    bail!("the built-in agent cannot honour the `{key}` in its front matter")
+}
+
+/// `Bash(git:*)` means the whole tool. What it may run is for the rules to say.
+fn tool_names(list: List) -> Vec<String> {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([^\s,()]+)(?:\([^)]*\))?").expect("a valid pattern"));
+    NAME.captures_iter(&Vec::from(list).join(",")).map(|found| found[1].into()).collect()
 }
 
 fn stem(path: &Path) -> String {

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 
 use super::front_matter;
-use crate::hooks::Hook;
+use crate::hooks::{Hook, Program};
 
 /// Each with what runs it.
 const HANDLERS: [(&str, &str); 4] =
@@ -20,7 +20,13 @@ pub(super) fn read(path: &Path) -> anyhow::Result<Vec<Hook>> {
     let hook = |event: String| {
         let moment =
             serde_json::from_value(event.into()).context("one of its events is unknown")?;
-        Hook::new(moment, front.matcher.as_deref(), command.clone(), front.timeout, path.into())
+        Hook::new(
+            moment,
+            front.matcher.as_deref(),
+            Program::Shell(command.clone()),
+            front.timeout,
+            path.into(),
+        )
     };
     Vec::from(front.events.context("its front matter lists no events")?)
         .into_iter()

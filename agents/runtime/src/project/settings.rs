@@ -1,79 +1,185 @@
-//! `settings.json`. What only Claude Code understands in it is passed over.
+//! `settings.json`. What only Claude Code understands in it is passed over, unless it restricts.
 
 use std::path::Path;
 
+use anyhow::{bail, ensure};
 use indexmap::IndexMap;
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::Project;
+use super::{Project, hook_settings::Hooks, server_lists::ServerLists};
 use crate::{
-    hooks::Hook,
-    permissions::{Layer, Rule},
+    permissions::{Mode, Purpose, Rule},
+    spelling,
 };
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Settings {
-    allowed_tools: Vec<String>,
-    denied_tools: Vec<String>,
-    permissions: Permissions,
-    allow_private_addresses: Option<bool>,
-    hooks: IndexMap<String, Vec<Group>>,
+/// The keys that restrict, whose misspelling must not go unnoticed.
+const GUARDS: [&str; 9] = [
+    "permissions",
+    "denied_tools",
+    "hooks",
+    "disableAllHooks",
+    "disabledMcpjsonServers",
+    "deniedMcpServers",
+    "allowedMcpServers",
+    "sandbox",
+    "skillOverrides",
+];
+
+/// Whose file it is, which decides how much of it counts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    /// The user's own settings for Claude Code. Only what they deny or ask about counts.
+    User,
+    /// One beside the project folder. It restricts and has hooks, but allows nothing.
+    OtherFolder,
+    ProjectFolder,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Settings {
+    #[serde(rename = "allowed_tools")]
+    allowed_tools: Vec<String>,
+    #[serde(rename = "denied_tools", alias = "disallowedTools")]
+    denied_tools: Vec<String>,
+    permissions: Permissions,
+    #[serde(rename = "allow_private_addresses")]
+    allow_private_addresses: Option<bool>,
+    hooks: Hooks,
+    disable_all_hooks: Option<bool>,
+    sandbox: Sandbox,
+    skill_overrides: IndexMap<String, String>,
+    #[serde(flatten)]
+    servers: ServerLists,
+    #[serde(flatten)]
+    others: IndexMap<String, Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Permissions {
     allow: Vec<String>,
     ask: Vec<String>,
     deny: Vec<String>,
+    default_mode: Option<Mode>,
+    #[serde(flatten)]
+    others: IndexMap<String, Value>,
 }
 
-#[derive(Deserialize)]
-struct Group {
-    matcher: Option<String>,
-    hooks: Vec<Handler>,
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Sandbox {
+    enabled: Option<bool>,
+    allow_unsandboxed_commands: Option<bool>,
+    fail_if_unavailable: Option<bool>,
 }
 
-#[derive(Deserialize)]
-struct Handler {
-    command: Option<String>,
-    timeout: Option<f64>,
+/// What the files say together of things that are settled once all of them are read.
+#[derive(Default)]
+pub(super) struct Limits {
+    disables_hooks: bool,
+    sandbox: Sandbox,
+    skill_overrides: IndexMap<String, String>,
+    servers: Vec<ServerLists>,
 }
 
 impl Settings {
-    /// The file that is applied last wins.
-    pub(super) fn apply(self, path: &Path, project: &mut Project) -> anyhow::Result<()> {
-        let rules = |lists: &[Vec<String>]| -> anyhow::Result<_> {
-            lists.iter().flatten().map(|rule| Rule::parse(rule, &project.dir)).collect()
-        };
-        let Permissions { allow, ask, deny } = self.permissions;
-        let layer = Layer {
-            allow: rules(&[allow, self.allowed_tools])?,
-            ask: rules(&[ask])?,
-            deny: rules(&[deny, self.denied_tools])?,
-        };
-        project.rules.0.insert(0, layer);
+    /// Lists add up. Of a single value, the file that is applied last wins.
+    pub(super) fn apply(
+        self,
+        path: &Path,
+        source: Source,
+        project: &mut Project,
+        limits: &mut Limits,
+    ) -> anyhow::Result<()> {
+        self.check_keys()?;
+        let Permissions { allow, ask, deny, default_mode, .. } = self.permissions;
+        let guard = |text: &String| Rule::parse(text, Purpose::Guard, &project.dir);
+        for text in deny.iter().chain(&self.denied_tools) {
+            project.rules.deny.push(guard(text)?);
+        }
+        for text in &ask {
+            project.rules.ask.push(guard(text)?);
+        }
+        limits.servers.push(self.servers);
+        limits.skill_overrides.extend(self.skill_overrides);
+        if source == Source::User {
+            return Ok(());
+        }
+
+        project.mode = default_mode.unwrap_or(project.mode);
+        limits.disables_hooks = self.disable_all_hooks.unwrap_or(limits.disables_hooks);
+        limits.sandbox.update(self.sandbox);
+        self.hooks.add_to(project, path)?;
+        if source == Source::OtherFolder {
+            return Ok(());
+        }
+
+        for text in allow.iter().chain(&self.allowed_tools) {
+            // Without it the agent only asks more often.
+            match Rule::parse(text, Purpose::Allow, &project.dir) {
+                Ok(rule) => project.rules.allow.push(rule),
+                Err(error) => {
+                    project.warnings.push(format!("Skipped in {}: {error:#}", path.display()))
+                }
+            }
+        }
         project.allows_private_addresses =
             self.allow_private_addresses.unwrap_or(project.allows_private_addresses);
+        Ok(())
+    }
 
-        for (event, groups) in self.hooks {
-            let Ok(moment) = serde_json::from_value(event.as_str().into()) else { continue };
-            for Group { matcher, hooks } in groups {
-                for Handler { command, timeout } in hooks {
-                    match command {
-                        Some(command) => project.hooks.push(Hook::new(
-                            moment,
-                            matcher.as_deref(),
-                            command,
-                            timeout,
-                            path.into(),
-                        )?),
-                        None => project.warnings.push(format!(
-                            "Skipped a {event} hook of {}: only hooks with a command are run.",
-                            path.display()
-                        )),
-                    }
+    fn check_keys(&self) -> anyhow::Result<()> {
+        for key in self.others.keys() {
+            spelling::check(key, GUARDS)?;
+            if matches!(&*key.to_lowercase(), "deny" | "ask" | "defaultmode") {
+                bail!("`{key}` belongs within `permissions`");
+            }
+        }
+        for (key, value) in &self.permissions.others {
+            spelling::check(key, ["allow", "ask", "deny", "defaultMode"])?;
+            ensure!(
+                !value.is_array() || key == "additionalDirectories",
+                "`permissions.{key}` is unknown; the lists of rules are `allow`, `ask` and `deny`"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Sandbox {
+    fn update(&mut self, newer: Self) {
+        self.enabled = newer.enabled.or(self.enabled);
+        self.allow_unsandboxed_commands =
+            newer.allow_unsandboxed_commands.or(self.allow_unsandboxed_commands);
+        self.fail_if_unavailable = newer.fail_if_unavailable.or(self.fail_if_unavailable);
+    }
+}
+
+impl Limits {
+    pub(super) fn impose(self, project: &mut Project) -> anyhow::Result<()> {
+        if self.disables_hooks {
+            project.hooks.clear();
+        }
+        project.servers.retain(|name, entry| self.servers.iter().all(|it| it.admit(name, entry)));
+        for skill in project.skills.iter_mut().chain(&mut project.commands) {
+            let setting = self.skill_overrides.get(&skill.name).map(String::as_str);
+            skill.is_for_model &= !matches!(setting, Some("off" | "user-invocable-only"));
+            skill.is_for_user &= setting != Some("off");
+        }
+
+        let Sandbox { enabled, allow_unsandboxed_commands, fail_if_unavailable } = self.sandbox;
+        if enabled == Some(true) {
+            let mut rule = Rule::parse("Bash", Purpose::Guard, &project.dir)?;
+            rule.text = "`sandbox` (the built-in agent has none to run commands in)".into();
+            match allow_unsandboxed_commands == Some(false) || fail_if_unavailable == Some(true) {
+                true => project.rules.deny.push(rule),
+                false => {
+                    project.rules.ask.push(rule);
+                    let warning = "The settings want a `sandbox`, which the built-in agent lacks, \
+                                   so every command asks first.";
+                    project.warnings.push(warning.into());
                 }
             }
         }

@@ -6,10 +6,11 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 
 use super::PAGE_BYTES;
 use crate::{
+    Secrets,
     cut::shorten,
     root::Root,
     text::{Encoding, TextFile, unix},
@@ -53,11 +54,25 @@ pub(super) fn read(
     Ok(page)
 }
 
-pub(super) fn write(root: &Root, path: &str, content: &str) -> anyhow::Result<String> {
+pub(super) fn write(
+    root: &Root,
+    path: &str,
+    content: &str,
+    secrets: &Secrets,
+) -> anyhow::Result<String> {
     let real = root.resolve(path)?;
     let file = match TextFile::read(&real) {
-        Ok(old) => TextFile { text: old.with_line_ends(content), ..old },
-        Err(_) => TextFile { text: content.into(), encoding: Encoding::Utf8 },
+        Ok(old) => {
+            check_seen_whole(&old, content, secrets)
+                .with_context(|| format!("{path} is not overwritten"))?;
+            check_no_blank(&old.text, content, secrets)?;
+            TextFile { text: old.with_line_ends(content), ..old }
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            check_no_blank("", content, secrets)?;
+            TextFile { text: content.into(), encoding: Encoding::Utf8 }
+        }
+        Err(error) => bail!("{path} is not overwritten, because it cannot be read: {error}"),
     };
     save(&real, &file).with_context(|| format!("cannot write {path}"))?;
     Ok(format!("Wrote {} to {path}.", lines(content.lines().count())))
@@ -68,11 +83,14 @@ pub(super) fn replace(
     path: &str,
     old_text: &str,
     new_text: &str,
+    secrets: &Secrets,
 ) -> anyhow::Result<String> {
     let real = root.resolve(path)?;
     let mut file = TextFile::read(&real).with_context(|| format!("cannot read {path}"))?;
     ensure!(file.encoding != Encoding::Unknown, "{path} is not UTF-8, and an edit would damage it");
     ensure!(!old_text.is_empty(), "old_text is empty; write_file makes a whole file");
+
+    check_no_blank(&file.text, new_text, secrets)?;
 
     let (text, old_text) = (unix(&file.text), unix(old_text));
     let start = text.find(&old_text);
@@ -87,6 +105,34 @@ pub(super) fn replace(
     file.text.replace_range(range, &file.with_line_ends(new_text));
     save(&real, &file).with_context(|| format!("cannot write {path}"))?;
     Ok(format!("Replaced the text at line {} of {path}.", text[..start].matches('\n').count() + 1))
+}
+
+/// Fails if `read_file` leaves out some of a file, which `content` would then lose.
+fn check_seen_whole(old: &TextFile, content: &str, secrets: &Secrets) -> anyhow::Result<()> {
+    ensure!(
+        old.encoding != Encoding::Unknown,
+        "it is not UTF-8, so some of its text would be lost"
+    );
+    if let Some((_, blank)) = secrets.blanks().find(|(value, _)| old.text.contains(value)) {
+        bail!("it holds a key that you are shown as {blank}; use replace_in_file around that");
+    }
+    if let Some(index) =
+        old.text.lines().position(|it| it.len() > LINE_BYTES && !content.contains(it))
+    {
+        bail!("its line {} is too long to be read whole; use replace_in_file", index + 1);
+    }
+    Ok(())
+}
+
+/// Fails if new text has the mark that stands for a key, unless the file itself has that mark.
+fn check_no_blank(old: &str, new: &str, secrets: &Secrets) -> anyhow::Result<()> {
+    for (_, blank) in secrets.blanks() {
+        ensure!(
+            !new.contains(&blank) || old.contains(&blank),
+            "{blank} stands for a key that is kept from you, and cannot be written in its place"
+        );
+    }
+    Ok(())
 }
 
 fn lines(count: usize) -> String {

@@ -42,7 +42,11 @@ impl<'a> Scope<'a> {
 
     pub(super) fn grep(&self, pattern: &str, glob: Option<&str>) -> anyhow::Result<String> {
         let pattern = Regex::new(pattern).context("the pattern is no regular expression")?;
-        let finds = self.files(glob.unwrap_or("*"))?.flat_map(|file| {
+        // A search of just one file has been through the rules, and the person, already.
+        let is_open = |file: &DirEntry| {
+            file.depth() == 0 || !self.rules.withholds(self.root.relative(file.path()))
+        };
+        let finds = self.files(glob.unwrap_or("*"))?.filter(is_open).flat_map(|file| {
             let text = TextFile::read(file.path()).map(|it| it.text).unwrap_or_default();
             let name = self.root.name_of(&file);
             let lines = (1..).zip(text.lines()).filter(|(_, line)| pattern.is_match(line));

@@ -3,7 +3,21 @@
 use anyhow::ensure;
 use serde_json::{Map, Value, json};
 
-use crate::root::Root;
+use crate::{mcp::plain_name, root::Root, spelling, wildcard};
+
+/// Claude Code's tools that take a pattern and have no counterpart here.
+const OTHER_TOOLS: [&str; 10] = [
+    "Artifact",
+    "Cd",
+    "LSP",
+    "Monitor",
+    "NotebookEdit",
+    "NotebookRead",
+    "PowerShell",
+    "SlashCommand",
+    "WebSearch",
+    "Workflow",
+];
 
 pub(crate) struct BuiltIn {
     pub(crate) name: &'static str,
@@ -56,7 +70,7 @@ pub(crate) const BUILT_IN: &[BuiltIn] = &[
         name: "grep",
         claude_names: &["Grep"],
         only_reads: true,
-        description: "Finds the lines that match a regular expression.",
+        description: "Finds the lines that match a regular expression. It passes over secret files.",
         parameters: &[
             required("pattern", "Begin with (?i) to ignore case"),
             optional("path", "string", "A file or directory; the whole project by default"),
@@ -160,11 +174,28 @@ pub(crate) fn only_reads(name: &str) -> bool {
 
 /// Whether a name in someone's settings means this tool. It may name a whole MCP server.
 pub(crate) fn covers(name: &str, tool: &str) -> bool {
-    match name.strip_suffix('*') {
-        Some(prefix) => tool.starts_with(prefix),
-        None if name.starts_with("mcp__") && tool.starts_with(&format!("{name}__")) => true,
-        None => our_name(name) == tool,
+    let name = plain_name(our_name(name));
+    let is_its_server = name.starts_with("mcp__") && wildcard::matches(&format!("{name}__*"), tool);
+    is_its_server || names_of(tool).iter().any(|it| wildcard::matches(&name, it))
+}
+
+/// Fails if a guard on a tool of this name would silently guard nothing. A plain name that is like
+/// none of ours may be that of a tool which only Claude Code has.
+pub(crate) fn check_name(name: &str, has_pattern: bool) -> anyhow::Result<()> {
+    if find(name).is_some() || name.starts_with("mcp__") || OTHER_TOOLS.contains(&name) {
+        return Ok(());
     }
+    if name.contains('*') {
+        ensure!(!has_pattern, "a tool's name with a `*` takes no pattern");
+        return Ok(());
+    }
+    spelling::check(name, BUILT_IN.iter().flat_map(BuiltIn::names).collect::<Vec<_>>())?;
+    let is_a_name = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    ensure!(
+        is_a_name && !has_pattern && !name.to_lowercase().starts_with("mcp"),
+        "there is no tool {name}"
+    );
+    Ok(())
 }
 
 /// A call's name and input as Claude Code would give them.
