@@ -39,6 +39,8 @@ pub(crate) enum Program {
     Exec(String, Vec<String>),
     /// A kind of hook that only Claude Code can run.
     Unsupported(String),
+    /// Nothing is run, and the call asks first.
+    Ask,
 }
 
 pub(crate) struct Hook {
@@ -132,6 +134,7 @@ impl Program {
     pub(crate) fn words(&self) -> Vec<&str> {
         match self {
             Self::Shell(text) | Self::Unsupported(text) => vec![text],
+            Self::Ask => Vec::new(),
             Self::Exec(program, args) => {
                 [program].into_iter().chain(args).map(|it| &**it).collect()
             }
@@ -172,6 +175,12 @@ impl Hook {
         })
     }
 
+    /// Makes it run nothing, and ask about the calls that it guards. Returns whether it guards any.
+    pub(crate) fn ask_instead(&mut self) -> bool {
+        self.program = Program::Ask;
+        self.moment == Moment::PreToolUse && self.has_say
+    }
+
     /// Whether two files declare one hook, which then runs once.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         (self.moment, &self.program, self.has_say) == (other.moment, &other.program, other.has_say)
@@ -202,6 +211,10 @@ impl Hook {
                 let mut command = secrets.command(fill(program));
                 command.args(args.iter().map(fill));
                 command
+            }
+            Program::Ask => {
+                let stdout = json!({"permissionDecision": "ask"}).to_string();
+                return Ok(Ending { code: Some(0), stdout, stderr: String::new() });
             }
             Program::Unsupported(kind) => {
                 return Err(io::Error::other(format!(

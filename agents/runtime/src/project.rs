@@ -57,9 +57,10 @@ impl Project {
         let mut project = Self::read_with(dir, is_trusted, config.claude_settings.as_deref())?;
         if let Some(powers) = project.powers().filter(|_| !is_trusted) {
             project.warnings.push(format!(
-                "This project is not trusted, so its {powers} are ignored. Pass --trust once to use them."
+                "This project is not trusted, so its {powers} are not used, and a call that a hook guards asks first. Pass --trust once to use them."
             ));
-            project.hooks.clear();
+            // A guard that may not run cannot say no, so the person is asked in its place.
+            project.hooks.retain_mut(Hook::ask_instead);
             project.servers.clear();
             project.rules.allow.clear();
             project.allows_private_addresses = false;
@@ -82,6 +83,9 @@ impl Project {
 
         let mut files: Vec<_> =
             user_settings.map(|it| (it.into(), Source::User)).into_iter().collect();
+        // Claude Code keeps the local file at the top of the repository, wherever it is started.
+        let top = dir.ancestors().find(|it| it.join(".git").exists()).filter(|top| *top != dir);
+        files.extend(top.map(|top| (top.join(".claude/settings.local.json"), Source::User)));
         for place in FOLDERS.iter().rev().map(|name| dir.join(name)) {
             let source = if place == folder { Source::ProjectFolder } else { Source::OtherFolder };
             files.extend(

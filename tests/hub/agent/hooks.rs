@@ -151,7 +151,10 @@ async fn a_call_runs_only_if_its_guards_could_run_and_had_a_say() {
     for (event, hook, is_disabled, typed, cause) in cases {
         let mut agent = Agent::new().await;
         let hooks = json!({event: [{"matcher": "Bash", "hooks": [hook]}]});
-        agent.write(".claude/settings.json", json!({"hooks": hooks, "disableAllHooks": is_disabled}));
+        agent.write(
+            ".claude/settings.json",
+            json!({"hooks": hooks, "disableAllHooks": is_disabled}),
+        );
         agent.write(".agent-bridge/settings.json", "{}");
         agent.turn(typed).await;
         assert_mentions(agent.execute("touch made").await, cause);

@@ -113,11 +113,13 @@ async fn tools_whose_names_are_too_long_stay_apart_and_keep_their_rules() {
     let (mut agent, server) = (Agent::new().await, "n".repeat(60));
     let entry = json!({"command": "jq", "args": ["-c", "--unbuffered", SERVER]});
     agent.write(".mcp.json", json!({"mcpServers": {&server: entry}}));
-    let rules = json!({"allow": [format!("mcp__{server}")], "deny": [format!("mcp__{server}__shout")]});
+    let rules =
+        json!({"allow": [format!("mcp__{server}")], "deny": [format!("mcp__{server}__shout")]});
     agent.write(".claude/settings.json", json!({"permissions": rules}));
     agent.turn("").await;
     let tools = agent.prompt().await.tools();
-    let names: Vec<_> = tools.into_iter().filter(|it| it.starts_with("mcp__")).map(str::to_owned).collect();
+    let names: Vec<_> =
+        tools.into_iter().filter(|it| it.starts_with("mcp__")).map(str::to_owned).collect();
     let [env, _, _, shout] = &names[..] else { panic!("{names:?}") };
     assert!(names.iter().all(|name| name.len() <= 64));
     assert_mentions(agent.call(env, json!({})).await, "HOME");
@@ -126,7 +128,8 @@ async fn tools_whose_names_are_too_long_stay_apart_and_keep_their_rules() {
 
 #[tokio::test]
 async fn a_proxy_is_used_for_other_machines_but_not_for_a_model_or_server_on_this_one() {
-    let (mut agent, mut server, mut proxy) = (Agent::new().await, Mock::start().await, Mock::start().await);
+    let (mut agent, mut server, mut proxy) =
+        (Agent::new().await, Mock::start().await, Mock::start().await);
     agent.write(".mcp.json", json!({"mcpServers": {"local": {"url": server.url}}}));
     agent.set("HTTP_PROXY", &proxy.url);
     agent.turn("").await;

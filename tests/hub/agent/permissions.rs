@@ -214,7 +214,10 @@ async fn guards_hold_from_every_folder_and_from_the_users_own_settings() {
     agent.write(".agent-bridge/settings.json", "{}");
     let rules = json!({"deny": ["Edit(~/*/mine)"], "ask": ["Edit(maybe)"], "allow": ["Bash"]});
     agent.write("../.claude/settings.json", json!({"permissions": rules}));
+    agent.write("../.git/HEAD", "ref: refs/heads/main\n");
+    agent.write("../.claude/settings.local.json", json!({"permissions": {"deny": ["Edit(top)"]}}));
     let cases = [
+        write("top", Denied),
         write("app/secrets/k", Denied),
         write("w", Denied),
         write("mine", Denied),
@@ -289,4 +292,13 @@ async fn a_guard_that_would_be_lost_stops_the_start_and_an_odd_allow_rule_does_n
     agent.write(".claude/settings.json", json!({"permissions": rules, "model": "opus"}));
     assert_verdicts(&mut agent, &[], &[command("touch made", Asks)]).await;
     assert_mentions(agent.stderr(), "Bash(ls");
+}
+
+#[tokio::test]
+async fn before_trust_a_call_that_a_hook_would_check_asks_instead() {
+    let mut agent = Agent::new().await;
+    let hook = json!({"command": "touch hooked; exit 2", "if": "Edit(*.lock)"});
+    agent.write(".claude/settings.json", json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}));
+    assert_verdicts(&mut agent, &[], &[write("a.lock", Asks), write("a.txt", Runs)]).await;
+    assert!(!agent.path("hooked").exists());
 }

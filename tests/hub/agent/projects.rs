@@ -180,7 +180,10 @@ async fn front_matter_may_hold_prose_that_is_no_yaml() {
     ];
     let mut agent = Agent::new().await;
     for (number, (front, _)) in cases.iter().enumerate() {
-        agent.write(&format!(".claude/skills/{number}/SKILL.md"), format!("---\n{front}\n---\nThe body."));
+        agent.write(
+            &format!(".claude/skills/{number}/SKILL.md"),
+            format!("---\n{front}\n---\nThe body."),
+        );
     }
     agent.turn("").await;
     agent.was_sent(&cases.map(|(_, description)| description), &[]).await;

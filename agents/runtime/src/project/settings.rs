@@ -29,7 +29,7 @@ const GUARDS: [&str; 9] = [
 /// Whose file it is, which decides how much of it counts.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Source {
-    /// The user's own settings for Claude Code. Only what they deny or ask about counts.
+    /// The user's own settings for Claude Code, outside the project. Only what they deny or ask about counts.
     User,
     /// One beside the project folder. It restricts and has hooks, but allows nothing.
     OtherFolder,
