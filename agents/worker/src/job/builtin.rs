@@ -106,6 +106,9 @@ impl Job {
         let (status, mut changes) = (Some(TaskStatus::InputRequired), self.worker.link.changes());
         let question =
             Update { status, note: Some(text), question_kind: Some(kind), ..self.update() };
+        // Before it is sent, in case the worker dies just after. And again then, because a read of
+        // the task in between would have taken it for answered.
+        self.note(|entry| entry.has_asked = true);
         let asked = self.worker.persist(question).await?.value;
         self.note(|entry| entry.has_asked = true);
         let detail = loop {
