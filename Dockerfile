@@ -1,4 +1,5 @@
-# The hub and the proxy. The hub listens on every interface here, so it requires tokens.
+# The hub and the proxy. The hub listens on every interface here, so it requires tokens, and TLS
+# from other machines.
 #
 #   docker build -t agent-bridge .
 #   docker run -d --name agent-bridge -p 8000:8000 -v agent-bridge:/data agent-bridge
@@ -28,9 +29,8 @@ ENV SERVER_HOST=0.0.0.0 \
 VOLUME /data
 EXPOSE 8000
 
-# A certificate names the hub's public address, not 127.0.0.1, hence --insecure.
 HEALTHCHECK --interval=30s --timeout=5s --start-period=5s \
-    CMD ["sh", "-c", "curl --fail --silent --show-error --insecure --noproxy '*' \"http${BRIDGE_TLS_CERT:+s}://127.0.0.1:${SERVER_PORT}/health\""]
+    CMD ["sh", "-c", "curl --fail --silent --show-error --noproxy '*' \"http://127.0.0.1:${SERVER_PORT}/health\""]
 
 ENTRYPOINT ["agent-bridge"]
 CMD ["serve"]

@@ -4,6 +4,7 @@
 
 tools=$PWD/target/tools
 conda_node_version=22.22.3
+conda_nginx_version=1.30.0
 # Debian keeps `ip` outside an ordinary user's PATH.
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -39,6 +40,14 @@ need_node() {
   PATH=$tools/node/bin:$PATH
   node_is_recent && return
   install_with_conda node "nodejs=$conda_node_version" "Node 22.19 or later"
+}
+
+# The replicas' example looks names up again, which nginx does from 1.27.3 on.
+need_nginx() {
+  nginx_is_recent && return
+  PATH=$tools/recent-nginx/sbin:$PATH
+  nginx_is_recent && return
+  install_with_conda recent-nginx "nginx=$conda_nginx_version" "nginx 1.27.3 or later"
 }
 
 # need_from_conda COMMAND
@@ -91,6 +100,10 @@ need_python_packages() {
 
 node_is_recent() {
   has node && node -e 'process.exit(process.features.typescript && !process.version.startsWith("v22.18.") ? 0 : 1)'
+}
+
+nginx_is_recent() {
+  has nginx && printf '%s\n' 1.27.3 "$(nginx -v 2>&1 | cut -d / -f 2)" | sort --version-sort --check=quiet
 }
 
 # install_with_conda DIRECTORY PACKAGE WHAT_IS_NEEDED

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::anyhow;
 use bridge_client::{Endpoint, HubUrl};
 
 use crate::settings::{self, Settings};
@@ -40,12 +41,14 @@ impl HubArgs {
 
     pub(crate) fn endpoint(self, settings: &Settings) -> anyhow::Result<Endpoint> {
         let token = self.token(settings);
-        self.endpoint_with(token)
+        self.endpoint_with(token, settings)
     }
 
-    pub(crate) fn endpoint_with(self, token: Option<String>) -> anyhow::Result<Endpoint> {
+    pub(crate) fn endpoint_with(self, token: Option<String>, settings: &Settings) -> anyhow::Result<Endpoint> {
+        let pin = self.for_this_hub("BRIDGE_TLS_PIN", settings).map(|pin| pin.parse());
+        let pin = pin.transpose().map_err(|error| anyhow!("BRIDGE_TLS_PIN is wrong: {error}"))?;
         let data_dir = self.data_dir().ok();
-        Endpoint::new(self.url, token.as_deref(), self.tls_ca.as_deref(), data_dir)
+        Endpoint::new(self.url, token.as_deref(), self.tls_ca.as_deref(), data_dir)?.with_pin(pin)
     }
 
     /// The text of a settings file that leads a proxy to this hub. Codex passes few variables on to
@@ -55,19 +58,24 @@ impl HubArgs {
         let ours = [
             ("BRIDGE_URL", Some(self.url.to_string())),
             ("BRIDGE_TOKEN", self.token(settings)),
+            ("BRIDGE_TLS_PIN", self.for_this_hub("BRIDGE_TLS_PIN", settings)),
             ("BRIDGE_TLS_CA", self.tls_ca.clone().map(absolute).transpose()?),
             ("BRIDGE_DATA_DIR", Some(absolute(self.data_dir()?)?)),
         ];
         Ok(settings.export(&PROXY_SETTINGS, &ours))
     }
 
-    /// A repository's MCP settings can name any address, so a saved token goes only to the hub that
-    /// it was saved for.
     pub(crate) fn token(&self, settings: &Settings) -> Option<String> {
+        self.for_this_hub("BRIDGE_TOKEN", settings)
+    }
+
+    /// A repository's MCP settings can name any address, so a saved token or pin counts only for
+    /// the hub that it was saved for.
+    fn for_this_hub(&self, name: &str, settings: &Settings) -> Option<String> {
         let saved_url = settings.saved("BRIDGE_URL").map_or(Ok(HubUrl::default()), str::parse);
         match saved_url.is_ok_and(|url| url == self.url) {
-            true => settings.secret("BRIDGE_TOKEN"),
-            false => settings::from_environment("BRIDGE_TOKEN"),
+            true => settings.secret(name),
+            false => settings::from_environment(name),
         }
     }
 }

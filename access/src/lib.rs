@@ -1,10 +1,11 @@
 //! The guard in front of every HTTP listener: which sites may reach it, and who is asking.
 //!
-//! A listener is *open* (loopback only, and every local process is trusted) or *guarded* (every
+//! A listener is *open* (loopback only, and its own user needs no token) or *guarded* (every
 //! request carries a token). Put [`Site::check`] before all routes, and [`authenticate`] before all
 //! but the public ones.
 
 pub mod page;
+mod session;
 mod single;
 mod site;
 mod token;
@@ -15,9 +16,10 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
+pub use session::{SignIn, sign_in_cookie, sign_out_cookie};
 pub use single::SingleToken;
-pub use site::{Site, is_loopback};
-pub use token::{Grant, Keyring, Role, Secret, authenticate, sign_in_cookie, sign_out_cookie};
+pub use site::{Channel, Site, is_loopback};
+pub use token::{Credential, Grant, Keyring, Role, Secret, authenticate};
 
 /// An error in the form that every listener answers with.
 pub fn refuse(status: StatusCode, kind: &str, message: &str) -> Response {

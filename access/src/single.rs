@@ -1,56 +1,110 @@
 //! The whole guard of a listener that has one token, whose holder may do everything.
 
-use std::sync::Arc;
+mod sign_ins;
+
+use std::{io, path::Path, sync::Arc};
 
 use axum::{
     Json, Router,
-    http::{StatusCode, header::SET_COOKIE},
+    extract::State,
+    http::{HeaderMap, StatusCode, header::SET_COOKIE},
     middleware::from_fn_with_state,
+    response::{IntoResponse, Response},
     routing::{get, post},
 };
 use tokio_util::sync::CancellationToken;
-use url::Url;
 
-use crate::{Grant, Keyring, Role, Secret, Site, authenticate, refuse, token::set_cookie};
+use self::sign_ins::SignIns;
+use crate::{
+    Channel, Credential, Grant, Keyring, Role, Secret, SignIn, Site, authenticate, refuse,
+    sign_in_cookie, sign_out_cookie,
+};
 
 pub struct SingleToken {
     token: Secret,
+    sign_ins: SignIns,
     cookie: String,
     hint: String,
-    public_url: Option<Url>,
+    site: Site,
 }
 
 impl SingleToken {
     /// `program` is the command that listens, such as `runtime`.
-    pub fn new(program: &str, token: Secret, public_url: Option<Url>) -> Self {
+    pub fn new(program: &str, token: Secret, data_dir: &Path, site: Site) -> Self {
         let hint = format!(
             "This {program} wants a token in `Authorization: Bearer`: its {}_TOKEN, or else the one \
              in the file {program}-token of its data directory.",
             program.to_uppercase()
         );
-        Self { token, cookie: format!("agent_bridge_{program}"), hint, public_url }
+        let sign_ins = Self::sign_ins(program, &token, data_dir);
+        Self { token, sign_ins, cookie: format!("agent_bridge_{program}"), hint, site }
+    }
+
+    /// The code of a new sign-in link, whether or not the program runs.
+    pub fn link(program: &str, token: &Secret, data_dir: &Path) -> io::Result<Secret> {
+        Self::sign_ins(program, token, data_dir).add(SignIn::Link)
     }
 
     /// Adds `/sign-in` to the `guarded` routes and `/health` to the `public` ones, and joins them.
     pub fn guard(self, guarded: Router, public: Router) -> Router {
-        let is_secure = self.public_url.as_ref().is_some_and(|url| url.scheme() == "https");
-        let cookie = |token| {
-            (
-                StatusCode::NO_CONTENT,
-                [(SET_COOKIE, set_cookie(&self.cookie, token, "/", is_secure))],
-            )
-        };
-        let site = Arc::new(Site::Guarded { public_url: self.public_url.clone() });
+        let site = Arc::new(self.site.clone());
+        let keyring = Arc::new(self);
         guarded
-            .route("/sign-in", post(cookie(Some(&self.token))).delete(cookie(None)))
+            .route(Self::SIGN_IN_ROUTE, post(sign_in).delete(sign_out).with_state(keyring.clone()))
             .fallback(async || refuse(StatusCode::NOT_FOUND, "invalid_params", "No such route."))
-            .layer(from_fn_with_state(Arc::new(self), authenticate))
+            .layer(from_fn_with_state(keyring, authenticate))
             .merge(public.route("/health", get(Json(serde_json::json!({"status": "ok"})))))
             .layer(from_fn_with_state(site, Site::check))
     }
+
+    fn sign_ins(program: &str, token: &Secret, data_dir: &Path) -> SignIns {
+        SignIns::new(data_dir.join(format!("{program}-sign-ins")), token)
+    }
+
+    fn is_behind_tls(&self) -> bool {
+        matches!(&self.site, Site::Guarded { public_url: Some(url), .. } if url.scheme() == "https")
+    }
+}
+
+async fn sign_in(State(keyring): State<Arc<SingleToken>>, headers: HeaderMap) -> Response {
+    open_session(&keyring, &headers).unwrap_or_else(unavailable)
+}
+
+fn open_session(keyring: &SingleToken, headers: &HeaderMap) -> io::Result<Response> {
+    match Credential::presented(&keyring.cookie, headers) {
+        Some(Credential::Token(_)) => {}
+        Some(Credential::SignIn(SignIn::Link, code)) => {
+            if !keyring.sign_ins.end(SignIn::Link, &code)? {
+                return Ok(SignIn::refuse_spent_link());
+            }
+        }
+        // A session that could open another would never have to end.
+        Some(Credential::SignIn(SignIn::Session, _)) | None => {
+            return Ok(StatusCode::NO_CONTENT.into_response());
+        }
+    }
+    let session = keyring.sign_ins.add(SignIn::Session)?;
+    let cookie = sign_in_cookie(&keyring.cookie, &session, "/", keyring.is_behind_tls());
+    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, cookie)]).into_response())
+}
+
+async fn sign_out(State(keyring): State<Arc<SingleToken>>, headers: HeaderMap) -> Response {
+    if let Some(Credential::SignIn(kind, secret)) = Credential::presented(&keyring.cookie, &headers)
+        && let Err(error) = keyring.sign_ins.end(kind, &secret)
+    {
+        return unavailable(error);
+    }
+    (StatusCode::NO_CONTENT, [(SET_COOKIE, sign_out_cookie(&keyring.cookie, "/"))]).into_response()
+}
+
+fn unavailable(error: io::Error) -> Response {
+    let message = format!("Cannot keep sessions in the data directory: {error}.");
+    refuse(StatusCode::SERVICE_UNAVAILABLE, "unavailable", &message)
 }
 
 impl Keyring for SingleToken {
+    const SIGN_IN_ROUTE: &str = "/sign-in";
+
     fn cookie(&self) -> &str {
         &self.cookie
     }
@@ -59,9 +113,17 @@ impl Keyring for SingleToken {
         &self.hint
     }
 
-    async fn grant(&self, presented: Option<Secret>) -> Result<Option<Grant>, String> {
-        // Hashes are compared, so the time that it takes tells nothing of the token.
-        Ok(presented.filter(|it| it.hash() == self.token.hash()).map(|_| Grant {
+    async fn grant(
+        &self,
+        presented: Option<Credential>,
+        _: Channel,
+    ) -> Result<Option<Grant>, String> {
+        let is_valid = presented.is_some_and(|credential| match credential {
+            // Hashes are compared, so the time that it takes tells nothing of the token.
+            Credential::Token(token) => token.hash() == self.token.hash(),
+            Credential::SignIn(kind, secret) => self.sign_ins.has(kind, &secret),
+        });
+        Ok(is_valid.then(|| Grant {
             name: "owner".into(),
             role: Role::Operator,
             revoked: CancellationToken::new(),

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, header},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
     middleware::Next,
     response::Response,
 };
@@ -13,10 +13,7 @@ use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::refuse;
-
-const COOKIE: &str = "agent_bridge_token";
-const COOKIE_SECONDS: u32 = 30 * 24 * 60 * 60;
+use crate::{Channel, SignIn, refuse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,7 +31,8 @@ pub enum Role {
 pub struct Grant {
     pub name: Arc<str>,
     pub role: Role,
-    /// Cancelled when the token is revoked or rotated. Whatever outlives a request must watch it.
+    /// Cancelled when the token is revoked or rotated, or the session ends. Whatever outlives a
+    /// request must watch it.
     pub revoked: CancellationToken,
 }
 
@@ -42,23 +40,29 @@ pub struct Grant {
 #[derive(Clone)]
 pub struct Secret(String);
 
+/// What a request shows to get in.
+#[derive(Clone)]
+pub enum Credential {
+    Token(Secret),
+    SignIn(SignIn, Secret),
+}
+
 /// Where a listener keeps its tokens.
 pub trait Keyring: Send + Sync + 'static {
+    /// The route at which a `POST` opens a session. A link is good for nothing else.
+    const SIGN_IN_ROUTE: &str;
+
     /// Browsers send a host's cookies to all its ports, so each kind of listener has its own.
-    fn cookie(&self) -> &str {
-        COOKIE
-    }
+    fn cookie(&self) -> &str;
 
     /// What a caller without a token is told.
-    fn hint(&self) -> &str {
-        "This hub wants a token in `Authorization: Bearer`. On its machine, \
-         `agent-bridge token create NAME` makes one, and prints the line with which to join."
-    }
+    fn hint(&self) -> &str;
 
     /// `Ok(None)` refuses the request; an error says why no answer can be given now.
     fn grant(
         &self,
-        presented: Option<Secret>,
+        presented: Option<Credential>,
+        channel: Channel,
     ) -> impl Future<Output = Result<Option<Grant>, String>> + Send;
 }
 
@@ -68,12 +72,21 @@ pub async fn authenticate<K: Keyring>(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let presented = Secret::in_header_or(keyring.cookie(), request.headers());
+    let is_sign_in = request.method() == Method::POST && request.uri().path() == K::SIGN_IN_ROUTE;
+    let presented = match Credential::presented(keyring.cookie(), request.headers()) {
+        Some(Credential::SignIn(SignIn::Link, code)) if !is_sign_in => Some(Credential::Token(code)),
+        presented => presented,
+    };
     let complaint = match presented {
-        Some(_) => "This token is not valid here. It may be mistyped, revoked or rotated.",
+        Some(Credential::Token(_)) => {
+            "This token is not valid here. It may be mistyped, revoked or rotated."
+        }
+        Some(Credential::SignIn(SignIn::Link, _)) => SignIn::SPENT_LINK,
+        Some(Credential::SignIn(SignIn::Session, _)) => "This session has ended. Sign in again.",
         None => keyring.hint(),
     };
-    match keyring.grant(presented).await {
+    let channel = Channel::of(&request);
+    match keyring.grant(presented, channel).await {
         Ok(Some(grant)) => {
             request.extensions_mut().insert(grant);
             next.run(request).await
@@ -88,42 +101,30 @@ pub async fn authenticate<K: Keyring>(
     }
 }
 
-/// The `Set-Cookie` value that lets a browser go on with a token that scripts cannot read.
-pub fn sign_in_cookie(token: &Secret, path: &str, secure: bool) -> String {
-    set_cookie(COOKIE, Some(token), path, secure)
-}
-
-pub fn sign_out_cookie(path: &str) -> String {
-    set_cookie(COOKIE, None, path, false)
-}
-
-pub(crate) fn set_cookie(name: &str, token: Option<&Secret>, path: &str, secure: bool) -> String {
-    let (token, seconds) = token.map_or(("", 0), |token| (token.reveal(), COOKIE_SECONDS));
-    let secure = if secure { "; Secure" } else { "" };
-    format!("{name}={token}; Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}")
+impl Credential {
+    /// What is in a request's `Authorization` header, or else the session in the named cookie.
+    pub fn presented(cookie: &str, headers: &HeaderMap) -> Option<Self> {
+        let values = |name| headers.get_all(name).iter().filter_map(|value| value.to_str().ok());
+        let bearer = values(header::AUTHORIZATION)
+            .filter_map(|value| value.split_once(' '))
+            .find(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        if let Some(text) = bearer.map(|(_, text)| text.trim()) {
+            return Some(match text.starts_with(SignIn::Link.prefix()) {
+                true => Self::SignIn(SignIn::Link, text.into()),
+                false => Self::Token(text.into()),
+            });
+        }
+        let pairs = values(header::COOKIE).flat_map(|value| value.split(';'));
+        let (_, session) =
+            pairs.filter_map(|pair| pair.trim().split_once('=')).find(|(name, _)| *name == cookie)?;
+        Some(Self::SignIn(SignIn::Session, session.into()))
+    }
 }
 
 impl Secret {
     /// 122 random bits. The prefix tells people and secret scanners what it is.
     pub fn generate(prefix: &str) -> Self {
         Self(format!("{prefix}{}", Uuid::new_v4().simple()))
-    }
-
-    /// The token in a request's `Authorization` header, or else in its cookie.
-    pub fn presented(headers: &HeaderMap) -> Option<Self> {
-        Self::in_header_or(COOKIE, headers)
-    }
-
-    fn in_header_or(cookie: &str, headers: &HeaderMap) -> Option<Self> {
-        let values = |name| headers.get_all(name).iter().filter_map(|value| value.to_str().ok());
-        let bearer = values(header::AUTHORIZATION)
-            .filter_map(|value| value.split_once(' '))
-            .find(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        let cookie = || {
-            let pairs = values(header::COOKIE).flat_map(|value| value.split(';'));
-            pairs.filter_map(|pair| pair.trim().split_once('=')).find(|(name, _)| *name == cookie)
-        };
-        bearer.or_else(cookie).map(|(_, token)| Self(token.trim().into()))
     }
 
     pub fn reveal(&self) -> &str {

@@ -8,7 +8,7 @@ use reqwest::{Method, header::ACCEPT};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_tungstenite::{
-    Connector, connect_async_tls_with_config,
+    client_async,
     tungstenite::{Message, client::IntoClientRequest},
 };
 
@@ -60,9 +60,8 @@ impl Rest {
         let lost = |error| Error::unavailable(format!("Cannot watch the hub: {error}."));
         let mut request = url.websocket("/ws").into_client_request().map_err(lost)?;
         request.headers_mut().extend(headers);
-        let tls = Connector::Rustls(self.endpoint.tls().into());
-        let (socket, _) =
-            connect_async_tls_with_config(request, None, true, Some(tls)).await.map_err(lost)?;
+        let stream = self.endpoint.dial(&url).await?;
+        let (socket, _) = client_async(request, stream).await.map_err(lost)?;
         let messages = socket.take_while(|message| std::future::ready(message.is_ok()));
         Ok(messages.filter_map(|message| {
             std::future::ready(match message {

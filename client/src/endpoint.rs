@@ -3,27 +3,29 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, atomic::AtomicBool},
 };
 
 use anyhow::{Context, ensure};
 use bridge_protocol::{Error, LocalAccess, Unreadable};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use rustls::{
-    ClientConfig, RootCertStore,
+    ClientConfig,
     crypto::CryptoProvider,
-    pki_types::{CertificateDer, pem::PemObject},
+    pki_types::{CertificateDer, ServerName, pem::PemObject},
 };
-use rustls_platform_verifier::Verifier;
 
-use crate::HubUrl;
+use crate::{HubUrl, Pin, dial, trust::Trust};
 
 #[derive(Clone)]
 pub struct Endpoint {
     url: HubUrl,
     token: Option<HeaderValue>,
     tls: ClientConfig,
+    trust: Trust,
     data_dir: Option<PathBuf>,
+    /// Set once the hub has said that it takes plain HTTP from this machine.
+    pub(crate) takes_plain_http: Arc<AtomicBool>,
 }
 
 impl Endpoint {
@@ -37,18 +39,23 @@ impl Endpoint {
     ) -> anyhow::Result<Self> {
         let token = token.map(bearer).transpose()?;
         let crypto = CryptoProvider::get_default().context("no TLS provider is installed")?;
-        let builder = ClientConfig::builder_with_provider(crypto.clone())
-            .with_safe_default_protocol_versions()?;
-        let tls = match url.is_encrypted() {
-            // "Dangerous" is rustls's word for any verifier but its own. This one is the system's.
-            true => {
-                let verifier = Verifier::new_with_extra_roots(certificates(ca)?, crypto.clone())?;
-                builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier))
-            }
-            // Reading the system's certificates takes longer than all the rest of a start.
-            false => builder.with_root_certificates(RootCertStore::empty()),
-        };
-        Ok(Self { url, token, tls: tls.with_no_client_auth(), data_dir })
+        let trust = Trust::new(certificates(ca.filter(|_| url.is_encrypted()))?, crypto.clone());
+        // "Dangerous" is rustls's word for any verifier but its own.
+        let tls = ClientConfig::builder_with_provider(crypto.clone())
+            .with_safe_default_protocol_versions()?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(trust.clone()))
+            .with_no_client_auth();
+        Ok(Self { url, token, tls, trust, data_dir, takes_plain_http: Arc::default() })
+    }
+
+    /// With a pin, the hub must show that very certificate, whatever names are in it.
+    pub fn with_pin(mut self, pin: Option<Pin>) -> anyhow::Result<Self> {
+        let Some(pin) = pin else { return Ok(self) };
+        ensure!(self.url.is_encrypted(), "a pin needs an https address, and {} is none", self.url);
+        self.trust.pinned = Some((ServerName::try_from(self.url.host().to_owned())?, pin));
+        self.tls.dangerous().set_certificate_verifier(Arc::new(self.trust.clone()));
+        Ok(self)
     }
 
     pub fn url(&self) -> &HubUrl {
@@ -57,6 +64,21 @@ impl Endpoint {
 
     pub(crate) fn tls(&self) -> ClientConfig {
         self.tls.clone()
+    }
+
+    /// A connection on which to open a WebSocket. `url` is from [`Self::resolve`].
+    pub(crate) async fn dial(&self, url: &HubUrl) -> Result<Box<dyn dial::Stream>, Error> {
+        dial::connect(url, self.tls()).await.map_err(|error| {
+            let error = anyhow::Error::from_boxed(error);
+            Error::unavailable(format!("{}{}", error.root_cause(), self.route()))
+        })
+    }
+
+    /// For an error's message: the proxy that is on the way, if there is one.
+    pub(crate) fn route(&self) -> String {
+        let proxy = dial::proxy_for(&self.url);
+        let note = |uri| format!(" (through the proxy {uri}; NO_PROXY goes round it)");
+        proxy.map(|proxy| note(proxy.uri().to_string())).unwrap_or_default()
     }
 
     /// The address and headers to use now. Local credentials change whenever the hub starts.

@@ -29,8 +29,8 @@ impl HubUrl {
     pub fn advice(&self) -> &'static str {
         match (self.is_encrypted(), self.is_loopback()) {
             (true, _) => {
-                "Check the address, and that the hub runs and has TLS. A certificate of your own \
-                 needs --tls-ca."
+                "Check the address, and that the hub runs and has TLS. A hub's own certificate needs \
+                 the --pin of its `join` line, and one of your making --tls-ca."
             }
             (false, true) => {
                 "Start a hub with `agent-bridge serve`, or name another with `agent-bridge join URL`."
@@ -40,6 +40,11 @@ impl HubUrl {
                  the hub runs with `--host 0.0.0.0`."
             }
         }
+    }
+
+    /// An IPv6 address is without its brackets.
+    pub(crate) fn host(&self) -> &str {
+        self.0.host_str().unwrap_or_default().trim_matches(['[', ']'])
     }
 
     pub(crate) fn port(&self) -> Option<u16> {

@@ -2,6 +2,7 @@
 //! outages, and a [`Rest`] client.
 
 mod console;
+mod dial;
 mod endpoint;
 mod files;
 mod hub_url;
@@ -10,6 +11,7 @@ mod machine;
 mod output_dir;
 mod rest;
 mod store;
+mod trust;
 
 pub use endpoint::Endpoint;
 pub use hub_url::HubUrl;
@@ -18,3 +20,4 @@ pub use machine::{default_agent_name, machine_name};
 pub use output_dir::OutputDir;
 pub use rest::{Rest, Whoami};
 pub use store::{check_store, create_store};
+pub use trust::Pin;

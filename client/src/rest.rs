@@ -1,12 +1,12 @@
 //! The hub's REST routes.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering, time::Duration};
 
 use bridge_protocol::{Error, ErrorKind};
 use reqwest::{Method, RequestBuilder, Response};
 use serde::{Deserialize, de::DeserializeOwned};
 
-use crate::Endpoint;
+use crate::{Endpoint, dial};
 
 /// How long the hub may stay silent before a request is given up.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(15);
@@ -28,14 +28,18 @@ pub struct Whoami {
 
 impl Rest {
     pub fn new(endpoint: Endpoint) -> anyhow::Result<Self> {
-        // The link can use neither a proxy nor a redirect, so a check made here must not either.
-        let http = reqwest::Client::builder()
+        // The link can follow no redirect, so a check made here must not either.
+        let mut http = reqwest::Client::builder()
             .tls_backend_preconfigured(endpoint.tls())
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(PATIENCE)
-            .build()?;
-        Ok(Self { endpoint, http })
+            .connect_timeout(PATIENCE);
+        if let Some(way) = dial::proxy_for(endpoint.url()) {
+            let proxy = reqwest::Proxy::all(way.uri().to_string())?;
+            let credentials = way.basic_auth().cloned();
+            http = http.proxy(credentials.into_iter().fold(proxy, reqwest::Proxy::custom_http_auth));
+        }
+        Ok(Self { endpoint, http: http.build()? })
     }
 
     pub async fn get<T: DeserializeOwned>(
@@ -66,12 +70,26 @@ impl Rest {
         response.json().await.map_err(|_| self.not_a_hub(status))
     }
 
+    /// Before a token or a task crosses the network in clear text, asks without either whether the
+    /// hub would take it. A refusal of the real request would come too late.
+    pub(crate) async fn check_plain_http(&self) -> Result<(), Error> {
+        let (url, is_agreed) = (self.endpoint.url(), &self.endpoint.takes_plain_http);
+        if url.is_encrypted() || url.is_loopback() || is_agreed.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let question = self.http.get(format!("{url}/api/session")).timeout(PATIENCE);
+        let response = question.send().await.map_err(|error| self.unreachable(error))?;
+        let status = response.status();
+        if status != reqwest::StatusCode::UNAUTHORIZED && !status.is_success() {
+            return Err(response.json().await.unwrap_or_else(|_| self.not_a_hub(status)));
+        }
+        is_agreed.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
     pub(crate) async fn send(&self, request: RequestBuilder) -> Result<Response, Error> {
-        let response = request.send().await.map_err(|error| {
-            let cause = anyhow::Error::from(error);
-            let (url, cause) = (self.endpoint.url(), cause.root_cause());
-            Error::unavailable(format!("Cannot reach the hub at {url}: {cause}. {}", url.advice()))
-        })?;
+        self.check_plain_http().await?;
+        let response = request.send().await.map_err(|error| self.unreachable(error))?;
         let is_unauthorized = response.status() == reqwest::StatusCode::UNAUTHORIZED;
         if let Some(error) = is_unauthorized.then(|| self.endpoint.outdated()).flatten() {
             return Err(error);
@@ -85,6 +103,13 @@ impl Rest {
             }
             status => Err(response.json().await.unwrap_or_else(|_| self.not_a_hub(status))),
         }
+    }
+
+    fn unreachable(&self, error: reqwest::Error) -> Error {
+        let (url, route) = (self.endpoint.url(), self.endpoint.route());
+        let error = anyhow::Error::from(error);
+        let (cause, advice) = (error.root_cause(), url.advice());
+        Error::unavailable(format!("Cannot reach the hub at {url}: {cause}{route}. {advice}"))
     }
 
     fn not_a_hub(&self, status: reqwest::StatusCode) -> Error {

@@ -2,7 +2,7 @@
 #
 #   echo "POSTGRES_PASSWORD=$(openssl rand -hex 16)" > .env
 #   docker compose up --detach --build
-#   docker compose exec hub-1 agent-bridge token create me --role operator
+#   docker compose exec hub-1 agent-bridge token link
 
 x-hub: &hub
   build: ../..
@@ -25,7 +25,9 @@ services:
     ports:
       - "8000:8000"
     volumes:
-      - ./nginx.conf:/etc/nginx/conf.d/default.conf:ro
+      - ./nginx.conf:/etc/nginx/nginx.conf:ro
+    ulimits:
+      nofile: 81920
     depends_on:
       - hub-1
       - hub-2

@@ -12,12 +12,13 @@ test("a token signs in until signing out, and scripts cannot read it", async ({ 
 
   await page.getByLabel("Token").fill(token);
   await button(page, "Sign in").click();
-  await expect(panel(page, "Getting started")).toContainText(`agent-bridge join ${hub.url} --token`);
+  await expect(panel(page, "Getting started")).toContainText("agent-bridge join");
   await page.reload();
   await expect(connection(page)).toHaveText("Live");
   expect(
     await page.evaluate(() => JSON.stringify([document.cookie, localStorage, sessionStorage])),
   ).not.toContain(token);
+  expect(JSON.stringify(await page.context().cookies())).not.toContain(token);
 
   await button(page, "Signed in as desk").click();
   await button(page, "Sign out").click();
@@ -124,7 +125,7 @@ test("rotating your own token shows the new secret and keeps you signed in", asy
   await page.getByRole("link", { name: "Tokens" }).click();
   await button(page.getByRole("listitem", { name: "desk" }), "Rotate").click();
   await button(page.getByRole("dialog"), "Rotate").click();
-  await expect(panel(page, "The token for desk")).toContainText("#token=");
+  await expect(panel(page, "The token for desk")).toContainText("#token=abl_");
 
   await page.reload();
   await expect(connection(page)).toHaveText("Live");

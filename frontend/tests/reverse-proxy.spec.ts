@@ -17,7 +17,7 @@ for (const [treatment, upstreamPath] of Object.entries({ "passes on": "", strips
       }).toPass({ timeout: 30_000 });
 
       await page.goto(`${publicUrl}#token=${await hub.token("desk", "operator")}`);
-      await expect(panel(page, "Getting started")).toContainText(`agent-bridge join ${publicUrl} `);
+      await expect(panel(page, "Getting started")).toContainText("agent-bridge join");
       await expect(page).toHaveURL(`${publicUrl}/#/`);
 
       const { form, migration } = await assembleTeam(hub);

@@ -1,4 +1,4 @@
-//! How a guarded hub lets in the programs of the user who runs it.
+//! How a hub lets in the programs of the user who runs it.
 
 use std::path::{Path, PathBuf};
 

@@ -15,7 +15,10 @@ pub struct Config {
     pub public_url: Option<Url>,
     /// Guards the hub even on loopback.
     pub require_token: bool,
+    /// Beyond loopback, `None` has the hub make a certificate of its own.
     pub tls: Option<TlsFiles>,
+    /// Lets other machines come without TLS.
+    pub plain_http: bool,
     /// Fewer are taken if the system does not allow that many open files.
     pub max_connections: usize,
     pub heartbeat_timeout: Duration,
@@ -56,6 +59,7 @@ impl Config {
             public_url: None,
             require_token: false,
             tls: None,
+            plain_http: false,
             max_connections: Self::MAX_CONNECTIONS,
             heartbeat_timeout: Self::HEARTBEAT_TIMEOUT,
             lease: Self::LEASE,
@@ -76,8 +80,8 @@ impl Config {
         self.public_url.as_ref().map_or("", |url| url.path().trim_end_matches('/'))
     }
 
-    /// Whether browsers reach the hub over TLS, its own or a reverse proxy's.
-    pub(crate) fn is_secure(&self) -> bool {
-        self.public_url.as_ref().map_or(self.tls.is_some(), |url| url.scheme() == "https")
+    /// Whether browsers reach the hub through a reverse proxy's TLS.
+    pub(crate) fn is_behind_tls(&self) -> bool {
+        self.public_url.as_ref().is_some_and(|url| url.scheme() == "https")
     }
 }

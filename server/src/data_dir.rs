@@ -40,18 +40,10 @@ pub(crate) fn lock(dir: &Path) -> anyhow::Result<File> {
     })
 }
 
-/// Leaves credentials for local programs, or with `None` takes away any old ones.
-pub(crate) fn publish_access(dir: &Path, access: Option<&LocalAccess>) -> anyhow::Result<()> {
-    let path = LocalAccess::path(dir);
-    let publish = || {
-        match access {
-            Some(access) => write_private(&path, LocalAccess::FORMAT.encode(access)?)?,
-            None if path.exists() => fs::remove_file(&path)?,
-            None => {}
-        }
-        anyhow::Ok(())
-    };
-    publish().with_context(|| unusable(dir))
+/// Leaves credentials for local programs.
+pub(crate) fn publish_access(dir: &Path, access: &LocalAccess) -> anyhow::Result<()> {
+    let bytes = LocalAccess::FORMAT.encode(access)?;
+    write_private(&LocalAccess::path(dir), bytes).with_context(|| unusable(dir))
 }
 
 /// The directory's own id, by which a replica that starts in it knows its predecessor.

@@ -10,6 +10,7 @@ use crate::{
     Config,
     blobs::Blobs,
     connection::{Connection, Kind, Peer},
+    keyring::Keyring,
     publish::Audience,
     store::Readers,
     writer::Writer,
@@ -21,8 +22,9 @@ pub(crate) struct Hub(pub(crate) Arc<Parts>);
 
 pub(crate) struct Parts {
     pub(crate) config: Config,
-    /// Whether requests need a token.
+    /// Whether the hub's own user needs a token too.
     pub(crate) is_guarded: bool,
+    pub(crate) keyring: Arc<Keyring>,
     pub(crate) writer: Writer,
     pub(crate) readers: Readers,
     pub(crate) blobs: Blobs,

@@ -1,6 +1,8 @@
 //! The hub: transports → operations → hub → writer → store.
 
+mod address;
 mod blobs;
+mod certificate;
 mod config;
 mod connection;
 mod data_dir;
@@ -10,6 +12,7 @@ mod listener;
 mod metrics;
 mod operations;
 mod outbox;
+mod peer_user;
 mod presence;
 mod publish;
 mod retention;

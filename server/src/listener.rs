@@ -1,7 +1,6 @@
 //! Accepts connections up to a cap, and tells those beyond it why they are refused.
 
 use std::{
-    future::{Ready, ready},
     io,
     net::{SocketAddr, TcpListener},
     sync::{
@@ -18,21 +17,26 @@ use axum::{
     http::{StatusCode, header},
     middleware::AddExtension,
 };
-use axum_server::{
-    Handle,
-    accept::Accept,
-    tls_rustls::{RustlsAcceptor, RustlsConfig},
-};
+use axum_server::{Handle, accept::Accept, tls_rustls::RustlsConfig};
+use bridge_access::Channel;
 use bridge_protocol::Error;
-use tokio::{net::TcpStream, sync::Semaphore};
-use tokio_util::io::InspectReader;
+use futures_util::future::BoxFuture;
+use tokio::{
+    net::TcpStream,
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::timeout,
+};
+use tokio_rustls::{TlsAcceptor, server::TlsStream};
+use tokio_util::{either::Either, io::InspectReader};
 use tower_layer::Layer;
 
-use crate::TlsFiles;
+use crate::{TlsFiles, peer_user};
 
 /// How long a connection gets to send the head of a request, and so also how long it may idle.
 const REQUEST_HEAD_TIME: Duration = Duration::from_secs(30);
 const REQUEST_HEAD_BYTES: usize = 64 << 10;
+/// The first byte that a TLS client sends. No HTTP request starts with it.
+const TLS_HANDSHAKE: u8 = 0x16;
 /// How many connections beyond the cap are being told so at once. Further ones are just closed.
 const REFUSALS: usize = 64;
 /// File descriptors that connections leave for the database, for files and for refusals.
@@ -44,6 +48,16 @@ pub(crate) struct Admission {
     seats: Arc<Semaphore>,
     refusals: Arc<Semaphore>,
     refusal: Router,
+}
+
+/// What one listener does with a new connection.
+#[derive(Clone)]
+struct Acceptor {
+    admission: Admission,
+    /// TLS shares its port with plain HTTP, which the guard then allows or refuses by its `Host`.
+    tls: Option<RustlsConfig>,
+    /// Only an open hub has a use for the peer's user.
+    checks_user: bool,
 }
 
 /// Counts the bytes that are read from one socket. Each request has its socket's as an extension.
@@ -87,6 +101,7 @@ impl Admission {
         self,
         listener: TcpListener,
         tls: Option<RustlsConfig>,
+        checks_user: bool,
         router: Router,
         handle: Handle<SocketAddr>,
     ) -> anyhow::Result<()> {
@@ -99,44 +114,63 @@ impl Admission {
             .http1()
             .header_read_timeout(REQUEST_HEAD_TIME)
             .max_buf_size(REQUEST_HEAD_BYTES);
-        match tls {
-            Some(tls) => {
-                server.acceptor(RustlsAcceptor::new(tls).acceptor(self)).serve(service).await?
-            }
-            None => server.acceptor(self).serve(service).await?,
-        }
-        Ok(())
+        Ok(server.acceptor(Acceptor { admission: self, tls, checks_user }).serve(service).await?)
     }
 
-    fn admit(&self, stream: TcpStream, router: Router) -> io::Result<(Seated, Service)> {
-        let (seat, router) = match self.seats.clone().try_acquire_owned() {
-            Ok(seat) => (seat, router),
-            Err(_) => (
-                self.refusals.clone().try_acquire_owned().map_err(io::Error::other)?,
-                self.refusal.clone(),
-            ),
-        };
+    /// A seat with the routes, or else a place among those that are refused.
+    fn admit(&self, router: Router) -> io::Result<(OwnedSemaphorePermit, Router)> {
+        if let Ok(seat) = self.seats.clone().try_acquire_owned() {
+            return Ok((seat, router));
+        }
+        let place = self.refusals.clone().try_acquire_owned().map_err(io::Error::other)?;
+        Ok((place, self.refusal.clone()))
+    }
+}
+
+type Stream = Either<Seated, Box<TlsStream<Seated>>>;
+type Service =
+    AddExtension<AddExtension<AddExtension<Router, ConnectInfo<SocketAddr>>, Meter>, Channel>;
+
+impl Acceptor {
+    async fn open(self, stream: TcpStream, router: Router) -> io::Result<(Stream, Service)> {
+        let (seat, router) = self.admission.admit(router)?;
         stream.set_nodelay(true)?;
+        let peer = stream.peer_addr()?;
+        let is_own_user = self.checks_user && peer_user::is_own(peer, stream.local_addr()?).await;
+        let tls = match self.tls {
+            Some(tls) if starts_with_tls(&stream).await? => Some(tls),
+            _ => None,
+        };
+
         let meter = Meter::default();
-        let service = Extension(ConnectInfo(stream.peer_addr()?)).layer(router);
+        let service = Extension(ConnectInfo(peer)).layer(router);
         let service = Extension(meter.clone()).layer(service);
+        let service = Extension(Channel { is_encrypted: tls.is_some(), is_own_user }).layer(service);
         let count = move |bytes: &[u8]| {
             let _while_open = &seat;
             meter.0.fetch_add(bytes.len(), Ordering::Relaxed);
         };
-        Ok((InspectReader::new(stream, Box::new(count)), service))
+        let seated: Seated = InspectReader::new(stream, Box::new(count));
+        let Some(tls) = tls else { return Ok((Either::Left(seated), service)) };
+        let encrypted = TlsAcceptor::from(tls.get_inner()).accept(seated).await?;
+        Ok((Either::Right(Box::new(encrypted)), service))
     }
 }
 
-type Service = AddExtension<AddExtension<Router, ConnectInfo<SocketAddr>>, Meter>;
+async fn starts_with_tls(stream: &TcpStream) -> io::Result<bool> {
+    let mut first = [0];
+    stream.peek(&mut first).await?;
+    Ok(first == [TLS_HANDSHAKE])
+}
 
-impl Accept<TcpStream, Router> for Admission {
-    type Stream = Seated;
+impl Accept<TcpStream, Router> for Acceptor {
+    type Stream = Stream;
     type Service = Service;
-    type Future = Ready<io::Result<(Seated, Service)>>;
+    type Future = BoxFuture<'static, io::Result<(Stream, Service)>>;
 
     fn accept(&self, stream: TcpStream, router: Router) -> Self::Future {
-        ready(self.admit(stream, router))
+        let opening = self.clone().open(stream, router);
+        Box::pin(async { timeout(REQUEST_HEAD_TIME, opening).await? })
     }
 }
 

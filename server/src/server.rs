@@ -8,16 +8,18 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use axum_server::{Handle, tls_rustls::RustlsConfig};
-use bridge_access::{Secret, Site};
+use bridge_access::{Secret, Site, is_loopback};
 use bridge_protocol::LocalAccess;
 use futures_util::future::{OptionFuture, try_join_all};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Config,
+    address::Address,
     blobs::Blobs,
+    certificate::OwnCertificate,
     data_dir,
     hub::{Hub, Parts},
     keyring::Keyring,
@@ -37,9 +39,9 @@ const GRACE: Duration = Duration::from_secs(3);
 /// A hub that is ready to serve. Connections queue at its listener until [`Server::run`].
 pub struct Server {
     hub: Hub,
-    keyring: Arc<Keyring>,
     webhook: Option<Webhook>,
     site: Site,
+    url: String,
     listeners: Vec<(TcpListener, Option<RustlsConfig>)>,
     writer_thread: JoinHandle<()>,
     _lock: File,
@@ -47,6 +49,14 @@ pub struct Server {
 
 impl Server {
     pub async fn open(config: Config, listener: TcpListener) -> anyhow::Result<Self> {
+        if let Some(url) = &config.public_url
+            && !(config.is_behind_tls() || is_loopback(url) || config.plain_http)
+        {
+            bail!(
+                "BRIDGE_PUBLIC_URL is {url}, so tokens and tasks would cross the network in clear \
+                 text; use https, or on a network that you trust add --plain-http"
+            );
+        }
         let tls = match &config.tls {
             Some(files) => Some(load_tls(files).await?),
             None => None,
@@ -57,7 +67,7 @@ impl Server {
     fn assemble(
         config: Config,
         listener: TcpListener,
-        tls: Option<RustlsConfig>,
+        mut tls: Option<RustlsConfig>,
     ) -> anyhow::Result<Self> {
         let (address, dir) = (listener.local_addr()?, &config.storage.data_dir);
         data_dir::prepare(dir)?;
@@ -68,31 +78,45 @@ impl Server {
 
         let is_guarded =
             config.require_token || config.public_url.is_some() || !address.ip().is_loopback();
-        let local_token = is_guarded.then(|| Secret::generate(TOKEN_PREFIX));
+        let mut pin = None;
+        if tls.is_none() && !address.ip().is_loopback() {
+            let own = OwnCertificate::find_or_make(&store)?;
+            pin = Some(own.pin());
+            tls = Some(own.into_config()?);
+        }
+        let outside = Address::new(&config, address, pin);
+        if let Err(error) = outside.save(&store) {
+            tracing::warn!("`agent-bridge token` may print an old address: {error:#}");
+        }
+
+        let local_token = Secret::generate(TOKEN_PREFIX);
         let mut local_address = SocketAddr::from((Ipv4Addr::LOCALHOST, address.port()));
-        let takes_local_requests =
-            tls.is_none() && (address == local_address || address.ip() == Ipv4Addr::UNSPECIFIED);
+        let takes_local_requests = address == local_address || address.ip() == Ipv4Addr::UNSPECIFIED;
         let mut listeners = vec![(listener, tls)];
-        if is_guarded && !takes_local_requests {
-            // Local programs must not stop working because the hub got a certificate for another
-            // name, or moved to another address. This listener wants a token like the main one.
+        if !takes_local_requests {
+            // Local programs must not stop working because the hub moved to another address.
+            // This listener has the same guard as the main one.
             let side_door = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
             local_address = side_door.local_addr()?;
             listeners.push((side_door, None));
         }
-        let access = local_token.as_ref().map(|token| LocalAccess {
+        // An open hub leaves credentials too, for a system that cannot tell a connection's user.
+        let access = LocalAccess {
             port: address.port(),
             url: format!("http://{local_address}"),
-            token: token.reveal().into(),
-        });
-        data_dir::publish_access(dir, access.as_ref())?;
+            token: local_token.reveal().into(),
+        };
+        match data_dir::publish_access(dir, &access) {
+            Err(error) if !is_guarded => tracing::warn!("{error:#}"),
+            published => published?,
+        }
 
         let site = match is_guarded {
-            true => Site::Guarded { public_url: config.public_url.clone() },
+            true => Site::guarded(address.ip(), config.public_url.clone(), config.plain_http),
             false => Site::Open,
         };
         let readers = Readers::new(config.storage.clone());
-        let keyring = Arc::new(Keyring::new(readers.clone(), local_token.as_ref()));
+        let keyring = Arc::new(Keyring::new(readers.clone(), &local_token, is_guarded));
         let audience = Arc::new(Audience::default());
         let (writer, writer_thread) =
             Writer::start(store, &config, data_dir::id(dir)?, audience.clone())
@@ -100,25 +124,30 @@ impl Server {
         let blobs = Blobs::open(&config.storage, readers.clone())?;
         let stopping = CancellationToken::new();
         let hub =
-            Hub(Parts { config, is_guarded, writer, readers, blobs, audience, stopping }.into());
-        Ok(Self { hub, keyring, webhook, site, listeners, writer_thread, _lock: lock })
+            Hub(Parts { config, is_guarded, keyring, writer, readers, blobs, audience, stopping }.into());
+        Ok(Self { hub, webhook, site, url: outside.url, listeners, writer_thread, _lock: lock })
     }
 
-    /// Whether requests need a token.
+    /// The address by which others reach the hub.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Whether the hub's own user needs a token too.
     pub fn is_guarded(&self) -> bool {
         self.hub.is_guarded
     }
 
     /// Serves until `shutdown`, then lets every write under way finish.
     pub async fn run(self, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
-        let Self { hub, keyring, webhook, site, listeners, writer_thread, _lock } = self;
-        let router = transport::router(hub.clone(), site, keyring.clone());
+        let Self { hub, webhook, site, url: _, listeners, writer_thread, _lock } = self;
+        let router = transport::router(hub.clone(), site);
         let admission = Admission::new(hub.config.max_connections)
             .context("cannot raise the limit on open files")?;
         let handles: Vec<_> = listeners.iter().map(|_| Handle::new()).collect();
         let serving =
             try_join_all((listeners.into_iter().zip(&handles)).map(|((listener, tls), handle)| {
-                admission.clone().serve(listener, tls, router.clone(), handle.clone())
+                admission.clone().serve(listener, tls, !hub.is_guarded, router.clone(), handle.clone())
             }));
         let connections = &hub.audience.connections;
         let housekeeping = async {
@@ -127,7 +156,7 @@ impl Server {
                 () = hub.writer.keep_time() => Err(anyhow!("the writer stopped unexpectedly")),
                 () = connections.sweep_for_ever(&hub.writer, hub.config.heartbeat_timeout) => Ok(()),
                 Some(()) = OptionFuture::from(hub.config.storage.postgres.as_ref().map(|it| hub.writer.take_hints(it))) => Ok(()),
-                () = keyring.follow() => Ok(()),
+                () = hub.keyring.follow() => Ok(()),
                 () = retention::prune_for_ever(&hub) => Ok(()),
                 Some(()) = OptionFuture::from(webhook.as_ref().map(|it| it.deliver_for_ever(&hub))) => Ok(()),
             };

@@ -14,6 +14,7 @@ mod page;
 mod postgres;
 mod queries;
 mod readers;
+mod sign_ins;
 mod sqlite;
 mod tables;
 mod task_lists;

@@ -26,7 +26,7 @@ use axum::{
 use bridge_access::{Site, authenticate};
 use serde_json::json;
 
-use crate::{hub::Hub, keyring::Keyring};
+use crate::hub::Hub;
 
 /// A route that is not declared in `rest`.
 struct Route(Method, &'static str, MethodRouter<Hub>);
@@ -59,7 +59,7 @@ pub fn routes() -> BTreeSet<String> {
     listed.chain(rest::documented()).collect()
 }
 
-pub(crate) fn router(hub: Hub, site: Site, keyring: Arc<Keyring>) -> Router {
+pub(crate) fn router(hub: Hub, site: Site) -> Router {
     let no_route =
         json!({"kind": "invalid_params", "error": "No such route. /api/openapi.json lists them."});
     let routes = mount(guarded())
@@ -67,7 +67,7 @@ pub(crate) fn router(hub: Hub, site: Site, keyring: Arc<Keyring>) -> Router {
         .merge(rest::router())
         .method_not_allowed_fallback((StatusCode::METHOD_NOT_ALLOWED, Json(no_route.clone())))
         .fallback((StatusCode::NOT_FOUND, Json(no_route)))
-        .layer(from_fn_with_state(keyring, authenticate))
+        .layer(from_fn_with_state(hub.keyring.clone(), authenticate))
         .merge(mount(public()));
     // A reverse proxy may pass the prefix on or strip it, and local clients come without it.
     let routes = match hub.config.prefix() {

@@ -9,10 +9,11 @@ use std::{
     sync::Arc,
 };
 
-use bridge_access::SingleToken;
+use bridge_access::{SingleToken, Site};
 use bridge_client::Rest;
 use bridge_gateway::{Config, Gateway, Tmux, api, chat};
 use bridge_protocol::SECRET_SETTINGS;
+use clap::builder::BoolishValueParser;
 
 use self::chats::ChatArgs;
 use crate::{hub_args::HubArgs, listener, own_token, settings::Settings, shutdown, terminal::say};
@@ -30,6 +31,9 @@ pub(crate) struct Args {
     /// 0 picks a free one
     #[arg(long, global = true, env = "GATEWAY_PORT", default_value = "8900")]
     port: u16,
+    /// Let other machines come without TLS, on a network that you trust
+    #[arg(long, env = "GATEWAY_PLAIN_HTTP", value_parser = BoolishValueParser::new())]
+    plain_http: bool,
     /// A directory in which windows may start. Repeat it, or separate several by : or commas
     #[arg(long = "root", env = "GATEWAY_ROOTS", default_value = "~", value_name = "DIR")]
     roots: Vec<String>,
@@ -63,9 +67,11 @@ async fn serve(args: Args, settings: &Settings) -> anyhow::Result<()> {
     };
     let data_dir = args.hub.data_dir()?;
     let (token, _) = own_token::find_or_make("gateway", settings, &data_dir)?;
+    let site = Site::guarded(listener.local_addr()?.ip(), None, args.plain_http);
+    let token = SingleToken::new("gateway", token, &data_dir, site);
     // The windows' proxies share BRIDGE_TOKEN, so that must not be one that can approve.
     let of_chats = settings.secret("GATEWAY_OPERATOR_TOKEN").or_else(|| args.hub.token(settings));
-    let hub = Rest::new(args.hub.endpoint_with(of_chats)?)?;
+    let hub = Rest::new(args.hub.endpoint_with(of_chats, settings)?)?;
     let gateway = Arc::new(Gateway::open(config).await?);
 
     say(format!("The gateway is at http://{}", listener.local_addr()?))?;
@@ -74,7 +80,7 @@ async fn serve(args: Args, settings: &Settings) -> anyhow::Result<()> {
         data_dir.join("gateway-token").display()
     ))?;
     tokio::select! {
-        served = api::serve(listener, SingleToken::new("gateway", token, None), gateway.clone()) => Ok(served?),
+        served = api::serve(listener, token, gateway.clone()) => Ok(served?),
         refused = chat::serve(&gateway, hub) => refused,
         () = shutdown => Ok(()),
     }

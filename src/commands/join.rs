@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::ensure;
-use bridge_client::{Endpoint, HubUrl, Rest};
+use bridge_client::{Endpoint, HubUrl, Pin, Rest};
 
 use super::setup;
 use crate::settings::{self, Settings};
@@ -18,24 +18,21 @@ pub(crate) struct Args {
     /// From `agent-bridge token create` on the hub's machine [default: BRIDGE_TOKEN]
     #[arg(long)]
     token: Option<String>,
+    /// The fingerprint of the hub's own certificate, as `agent-bridge token create` prints it
+    #[arg(long, value_name = "SHA256")]
+    pin: Option<Pin>,
     /// A PEM file of certificates to trust beside the system's
     #[arg(long, env = "BRIDGE_TLS_CA", value_name = "FILE")]
     tls_ca: Option<PathBuf>,
 }
 
 pub(crate) async fn run(
-    Args { url, token, tls_ca }: Args,
+    Args { url, token, pin, tls_ca }: Args,
     settings: &Settings,
 ) -> anyhow::Result<()> {
     let token = token.or_else(|| settings::from_environment("BRIDGE_TOKEN"));
     let token = token.as_deref().map(str::trim);
-    if !url.is_encrypted() && !url.is_loopback() {
-        eprintln!(
-            "warning: {url} is plain HTTP, so anyone on the way can read the token and the tasks. \
-             Use it only on a network that you trust, such as a VPN."
-        );
-    }
-    let endpoint = Endpoint::new(url.clone(), token, tls_ca.as_deref(), None)?;
+    let endpoint = Endpoint::new(url.clone(), token, tls_ca.as_deref(), None)?.with_pin(pin)?;
     let me = Rest::new(endpoint)?.whoami().await?;
     ensure!(me.role != "viewer", "this is a viewer's token, with which no agent can register");
 
@@ -43,6 +40,7 @@ pub(crate) async fn run(
     let file = settings.save(&[
         ("BRIDGE_URL", Some(&url.to_string())),
         ("BRIDGE_TOKEN", token),
+        ("BRIDGE_TLS_PIN", pin.map(|pin| pin.to_string()).as_deref()),
         ("BRIDGE_TLS_CA", tls_ca.as_ref().map(|path| path.to_string_lossy()).as_deref()),
     ])?;
     println!("Joined {url} as {:?}. Saved in {}", me.name, file.display());

@@ -1,8 +1,10 @@
 //! `agent-bridge runtime`
 
-use std::{sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
-use bridge_access::SingleToken;
+use anyhow::Context;
+use bridge_access::{Secret, SingleToken, Site};
+use clap::builder::BoolishValueParser;
 use url::Url;
 
 use crate::{
@@ -27,6 +29,12 @@ pub(crate) struct Args {
     /// The address behind a reverse proxy
     #[arg(long, env = "RUNTIME_PUBLIC_URL", value_name = "URL", value_parser = web_url)]
     public_url: Option<Url>,
+    /// Let other machines come without TLS, on a network that you trust
+    #[arg(long, env = "RUNTIME_PLAIN_HTTP", value_parser = BoolishValueParser::new())]
+    plain_http: bool,
+    /// Only print a link that signs a browser in to the chat page, once and within 10 minutes
+    #[arg(long)]
+    link: bool,
     /// No answer in this time is a no
     #[arg(long, env = "RUNTIME_ANSWER_TIMEOUT", default_value = "2m", value_name = "DURATION", value_parser = period)]
     answer_timeout: Duration,
@@ -39,6 +47,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
+    if args.link {
+        let data_dir = args.hub.data_dir()?;
+        let (token, _) = own_token::find_or_make("runtime", settings, &data_dir)?;
+        say(link(args.public_url.as_ref(), &args.host, args.port, &token, &data_dir)?)?;
+        return Ok(());
+    }
     let shutdown = shutdown::signal()?;
     let listener = listener::bind(&args.host, args.port, "RUNTIME").await?;
     let mut config = args.model.config(args.project, args.hub.data_dir()?, settings)?;
@@ -48,18 +62,36 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let (token, is_new) = own_token::find_or_make("runtime", settings, &config.data_dir)?;
     config.secrets.0.push(("RUNTIME_TOKEN".into(), token.reveal().into()));
 
-    let local = format!("http://{}", listener.local_addr()?);
-    say(format!("The built-in agent is at {local}"))?;
-    let page = args.public_url.as_ref().map_or(&*local, |url| url.as_str().trim_end_matches('/'));
-    say(match is_new {
-        true => {
-            format!("Sign in to its chat page with this link:\n  {page}/#token={}", token.reveal())
-        }
-        false => format!(
-            "Its token is RUNTIME_TOKEN, or else in {}",
-            config.data_dir.join("runtime-token").display()
-        ),
-    })?;
-    let token = SingleToken::new("runtime", token, args.public_url);
+    let address = listener.local_addr()?;
+    say(format!("The built-in agent is at http://{address}"))?;
+    let (public_url, data_dir) = (args.public_url, &config.data_dir);
+    if is_new {
+        let link = link(public_url.as_ref(), &args.host, address.port(), &token, data_dir)?;
+        say(format!("Sign in to its chat page with this link, once and within 10 minutes:\n  {link}"))?;
+    }
+    say(format!(
+        "`agent-bridge runtime --link` makes a sign-in link. Its token is RUNTIME_TOKEN, or else in {}",
+        data_dir.join("runtime-token").display()
+    ))?;
+    let site = Site::guarded(address.ip(), public_url, args.plain_http);
+    let token = SingleToken::new("runtime", token, data_dir, site);
     Ok(bridge_runtime::api::serve(listener, token, Arc::new(config), hub, shutdown).await?)
+}
+
+fn link(
+    public_url: Option<&Url>,
+    host: &str,
+    port: u16,
+    token: &Secret,
+    data_dir: &Path,
+) -> anyhow::Result<String> {
+    let code = SingleToken::link("runtime", token, data_dir)
+        .with_context(|| format!("cannot write to {}", data_dir.display()))?;
+    let page = match (public_url, host.trim_matches(['[', ']'])) {
+        (Some(url), _) => url.as_str().trim_end_matches('/').into(),
+        (None, "0.0.0.0" | "::") => format!("http://localhost:{port}"),
+        (None, host) if host.contains(':') => format!("http://[{host}]:{port}"),
+        (None, host) => format!("http://{host}:{port}"),
+    };
+    Ok(format!("{page}/#token={}", code.reveal()))
 }

@@ -8,7 +8,6 @@ use std::{
 };
 
 use anyhow::{anyhow, bail};
-use bridge_access::Secret;
 use bridge_client::HubUrl;
 use bridge_server::{Config, Server, TlsFiles, Tokens, WebhookConfig};
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
@@ -26,7 +25,7 @@ const PORT: u16 = 8000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The address to listen on. On any but a loopback one, every request needs a token
+    /// The address to listen on. On any but a loopback one, every request needs a token, and other machines TLS
     #[arg(long, env = "SERVER_HOST", default_value = "127.0.0.1")]
     host: String,
     /// The port to listen on; 0 picks a free one
@@ -40,12 +39,15 @@ pub(crate) struct Args {
     /// Want a token even on loopback
     #[arg(long, env = "BRIDGE_REQUIRE_TOKEN", value_parser = BoolishValueParser::new())]
     require_token: bool,
-    /// Serve HTTPS with this certificate chain, in PEM
+    /// Serve HTTPS with this certificate chain, in PEM, instead of one that the hub makes
     #[arg(long, env = "BRIDGE_TLS_CERT", value_name = "FILE")]
     tls_cert: Option<PathBuf>,
     /// The certificate's private key, in PEM
     #[arg(long, env = "BRIDGE_TLS_KEY", value_name = "FILE")]
     tls_key: Option<PathBuf>,
+    /// Let other machines come without TLS, on a network that you trust
+    #[arg(long, env = "BRIDGE_PLAIN_HTTP", value_parser = BoolishValueParser::new())]
+    plain_http: bool,
     /// The most connections at once. Further ones are answered with 503
     #[arg(long, env = "BRIDGE_MAX_CONNECTIONS", default_value_t = Config::MAX_CONNECTIONS, value_name = "COUNT", value_parser = RangedU64ValueParser::<usize>::new().range(1..=u32::MAX.into()))]
     max_connections: usize,
@@ -77,9 +79,10 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     };
     let config = Config {
         storage: args.storage.resolve(settings)?,
-        public_url: args.public_url.clone().map(Into::into),
+        public_url: args.public_url.map(Into::into),
         require_token: args.require_token,
         tls,
+        plain_http: args.plain_http,
         max_connections: args.max_connections,
         heartbeat_timeout: args.heartbeat_timeout,
         lease: args.lease,
@@ -93,15 +96,14 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let address = listener.local_addr()?;
     let server = Server::open(config.clone(), listener).await?;
 
-    let scheme = if config.tls.is_some() { "https" } else { "http" };
+    let is_plain = address.ip().is_loopback() || config.plain_http || config.public_url.is_some();
+    let scheme = if is_plain && config.tls.is_none() { "http" } else { "https" };
     let mut greeting = format!("Agent Bridge is listening on {scheme}://{address}\n");
     greeting += &format!("Its data is in {}\n\n", config.storage);
     if server.is_guarded() {
-        let url =
-            args.public_url.map_or_else(|| outside_url(scheme, address), |url| url.to_string());
-        let first_token =
-            tokio::task::block_in_place(|| Tokens::open(&config.storage)?.note_start(&url))?;
-        greeting += &guarded_advice(&url, first_token);
+        let link =
+            tokio::task::block_in_place(|| Tokens::open(&config.storage)?.note_guarded_start())?;
+        greeting += &guarded_advice(server.url(), link);
         greeting += &local_advice(address.port(), &config.storage.data_dir)?;
     } else {
         greeting += &open_advice(scheme, address);
@@ -129,29 +131,20 @@ fn open_advice(scheme: &str, address: SocketAddr) -> String {
     let is_default = scheme == "http" && address == (Ipv4Addr::LOCALHOST, PORT).into();
     let step = if is_default { "setup".into() } else { format!("join {scheme}://{address}") };
     format!(
-        "Only this machine can connect. The dashboard is at that address.\n\
+        "Only this machine can connect, and only you without a token.\n\
+         The dashboard is at that address.\n\
          Next, connect your agent CLIs:\n  agent-bridge {step}\n"
     )
 }
 
-/// The best guess at how other machines reach this one.
-fn outside_url(scheme: &str, address: SocketAddr) -> String {
-    match address.ip().is_unspecified() {
-        true => format!("{scheme}://{}:{}", gethostname::gethostname().display(), address.port()),
-        false => format!("{scheme}://{address}"),
-    }
-}
-
-fn guarded_advice(url: &str, first_token: Option<Secret>) -> String {
-    let sign_in = match first_token {
-        Some(token) => format!(
-            "The operator's sign-in link to the dashboard, shown only this once:\n  {url}/#token={}",
-            token.reveal()
+fn guarded_advice(url: &str, first_link: Option<Vec<String>>) -> String {
+    let sign_in = match first_link {
+        Some(link) => format!(
+            "Sign in to the dashboard with this link, which works once and for 10 minutes:\n  {}\n\
+             For a new one:\n  agent-bridge token link",
+            link.join("\n  ")
         ),
-        None => format!(
-            "The dashboard is at {url}. For a token to sign in with:\n  \
-             agent-bridge token create NAME --role operator"
-        ),
+        None => format!("The dashboard is at {url}. For a sign-in link:\n  agent-bridge token link"),
     };
     format!(
         "Every request needs a token. Next, let another machine in:\n  \

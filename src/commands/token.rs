@@ -26,6 +26,11 @@ enum Action {
         #[arg(long, default_value = "agent")]
         role: Role,
     },
+    /// Print a link that signs a browser in to the dashboard, once and within 10 minutes
+    Link {
+        /// The token that the browser acts as [default: operator, which is made if need be]
+        name: Option<Name>,
+    },
     /// List the tokens, without their secrets
     List,
     /// Replace a token's secret. Its agents stay its own
@@ -43,10 +48,11 @@ enum Action {
 pub(crate) fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let storage = args.storage.resolve(settings)?;
     let tokens = Tokens::open(&storage)?;
-    if !tokens.has_guarded_a_hub()? {
+    if !tokens.has_guarded_a_hub()? && !matches!(args.action, Action::Link { .. }) {
         eprintln!(
-            "note: no hub that wants tokens has used {storage}. `agent-bridge serve --host 0.0.0.0` \
-             starts one. If yours runs already, run this on its machine, with its --data-dir."
+            "note: no hub that wants tokens has used {storage}, so this serves only other users of \
+             this machine. For other machines, start `agent-bridge serve --host 0.0.0.0` first. If \
+             yours runs already, run this on its machine, with its --data-dir."
         );
     }
     let mut out = std::io::stdout();
@@ -59,6 +65,7 @@ pub(crate) fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     match args.action {
         Action::Create { name, role } => hand_over(tokens.create(&name, role)?)?,
         Action::Rotate { name } => hand_over(tokens.rotate(&name)?)?,
+        Action::Link { name } => writeln!(out, "{}", tokens.link(name.as_ref())?.join("\n"))?,
         Action::Revoke { name } => {
             tokens.revoke(&name)?;
             eprintln!("Revoked {name}.");

@@ -1,5 +1,10 @@
 //! Open and guarded hubs, tokens, `join` and TLS.
 
+mod network;
+mod sign_in;
+#[cfg(target_os = "linux")]
+mod users;
+
 use std::os::unix::fs::PermissionsExt;
 
 use reqwest::Method;
@@ -184,18 +189,6 @@ async fn tokens_are_made_without_a_hub_and_kept_hashed_in_a_private_directory() 
             !String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).contains(&token)
         );
     }
-}
-
-#[tokio::test]
-async fn a_browser_trades_its_token_for_a_cookie() {
-    let hub = Hub::guarded().await;
-    let response = hub.request(Method::POST, "/api/session").send().await.unwrap();
-    let cookie = response.headers()["set-cookie"].to_str().unwrap();
-    assert_mentions(cookie, "HttpOnly; SameSite=Strict");
-    let request = hub
-        .anonymous(Method::GET, "/api/session")
-        .header("cookie", cookie.split(';').next().unwrap());
-    assert_eq!(hub.send(request).await.1["name"], "admin");
 }
 
 #[tokio::test]

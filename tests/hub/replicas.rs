@@ -2,8 +2,7 @@
 
 mod connecting;
 mod failures;
-
-use std::process::Stdio;
+mod nginx;
 
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -145,22 +144,8 @@ async fn behind_the_examples_nginx_agents_carry_on_when_either_replica_is_killed
     let port = free_port();
     let url = format!("http://127.0.0.1:{port}");
     let (_postgres, mut one, mut other) = replicas(&[("BRIDGE_PUBLIC_URL", &url)]).await;
-    let example = include_str!("../../examples/replicas/nginx.conf")
-        .replace("hub-1:8000", &format!("127.0.0.1:{}", one.port))
-        .replace("hub-2:8000", &format!("127.0.0.1:{}", other.port))
-        .replace("listen 8000", &format!("listen 127.0.0.1:{port}"));
-    let front = Machine::new();
-    let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|it| format!("{it}_temp_path {it};"))
-        .concat();
-    let main = "daemon off; master_process off; pid nginx.pid; events {}";
-    front.write("nginx.conf", format!("{main} http {{ access_log off; {scratch} {example} }}"));
-    let mut nginx = front.command("nginx");
-    let _nginx = nginx
-        .args(["-p", ".", "-c", "nginx.conf", "-e", "error.log"])
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut nginx = nginx::Nginx::start(port, [&one, &other]).await;
+    nginx.finds_the_replicas().await;
 
     let token = one.machine.token("laptop", "agent").await;
     let laptop = Machine::new().with_env("BRIDGE_URL", &url).with_env("BRIDGE_TOKEN", &token);

@@ -21,7 +21,7 @@ use serde_json::{
 };
 use tokio::time::timeout;
 
-use crate::Endpoint;
+use crate::{Endpoint, Rest};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long the hub may take over a call, beyond any wait that the call asks for.
@@ -45,20 +45,23 @@ impl Socket {
         endpoint: &Endpoint,
     ) -> Result<(Self, impl Stream<Item = Option<Push>> + use<>), Error> {
         let (url, headers) = endpoint.resolve();
-        let connecting = WsClientBuilder::new()
+        let builder = WsClientBuilder::new()
             .set_headers(headers)
-            .with_custom_cert_store(endpoint.tls())
-            // A redirect would carry the token to wherever it points. This counts the first try.
-            .max_redirections(1)
             // A subscription that overflows ends, and a registration can bring a page of offers.
             .max_buffer_capacity_per_subscription(4 * limits::PAGE)
             .max_response_size(REPLY_BYTES)
             .request_timeout(limits::WAIT + ANSWER_TIMEOUT)
-            .enable_ws_ping(PingConfig::new().ping_interval(PING_PERIOD).inactive_limit(SILENCE))
-            .build(url.websocket("/ws_proxy"));
+            .enable_ws_ping(PingConfig::new().ping_interval(PING_PERIOD).inactive_limit(SILENCE));
+        let connecting = async {
+            let rest = Rest::new(endpoint.clone());
+            rest.map_err(|error| Error::unavailable(error.to_string()))?.check_plain_http().await?;
+            // On a stream of ours the library follows no redirect, which would carry the token off.
+            let stream = endpoint.dial(&url).await?;
+            let client = builder.build_with_stream(url.websocket("/ws_proxy"), stream).await;
+            client.map_err(|error| refusal(error, endpoint))
+        };
         let client = (timeout(CONNECT_TIMEOUT, connecting).await)
-            .map_err(|_| Error::unavailable("it does not answer"))?
-            .map_err(|error| refusal(error, endpoint))?;
+            .map_err(|_| Error::unavailable("it does not answer"))??;
         let mut subscriptions = Vec::new();
         for push in [Push::Assigned, Push::Updated, Push::Result, Push::Message, Push::Superseded] {
             let events =

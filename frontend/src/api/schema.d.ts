@@ -393,6 +393,8 @@ export interface components {
             /** @description The command to run on the other machine. */
             join: string;
             name: string;
+            /** @description Signs a browser in once, within 10 minutes, as `/#token=CODE`. */
+            sign_in_code: string;
             /** @description It is not stored, so this is the only sight of it. */
             token: string;
         };

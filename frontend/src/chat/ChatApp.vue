@@ -18,8 +18,8 @@ useTheme();
     @submit="access.signIn"
   >
     <p class="muted">
-      The runtime printed a sign-in link when it first started. Its token is <code>RUNTIME_TOKEN</code>, or
-      else in the file <code>runtime-token</code> of its data directory.
+      <code>agent-bridge runtime --link</code> prints a sign-in link. Its token is <code>RUNTIME_TOKEN</code>,
+      or else in the file <code>runtime-token</code> of its data directory.
     </p>
   </SignInForm>
   <ChatShell v-else><RouterView :key="route.path" /></ChatShell>

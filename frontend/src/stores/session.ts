@@ -1,4 +1,4 @@
-// Who is at the browser. The token itself lives in a cookie that scripts cannot read.
+// Who is at the browser. Its session lives in a cookie that scripts cannot read.
 import { defineStore } from "pinia";
 import { computed, ref } from "vue";
 import { hub } from "../api/hub.ts";
@@ -32,7 +32,7 @@ export const useSession = defineStore("session", () => {
     return true;
   }
 
-  /** Rotates a token. If it is the caller's own, the cookie gets the new secret. */
+  /** Rotates a token. If it is the caller's own, the new secret opens a new session. */
   function rotate(name: string): Promise<IssuedToken> {
     const rotated = hub.rotateToken(name).then(async (issued) => {
       if (name === caller.value?.name) await signIn(issued.token);

@@ -7,9 +7,7 @@ const session = useSession();
 
 <template>
   <SignInForm title="Sign in to Agent Bridge" :refusal="session.refusal" @submit="session.signIn">
-    <p class="muted">
-      The hub printed a sign-in link when it first started. For a new token, run this on its machine:
-    </p>
-    <code>agent-bridge token create NAME --role operator</code>
+    <p class="muted">For a link that signs you in without a token, run this on the hub's machine:</p>
+    <code>agent-bridge token link</code>
   </SignInForm>
 </template>

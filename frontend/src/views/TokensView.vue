@@ -9,8 +9,8 @@ const session = useSession();
   <div class="stack narrow">
     <h1>Tokens</h1>
     <p v-if="!session.caller?.guarded" class="muted">
-      This hub is open: it listens on loopback only and asks for no token. Tokens count once it has another
-      address, a public URL or <code>--require-token</code>.
+      This hub is open: it listens on loopback only and asks you for no token. Tokens are for this machine's
+      other users, and for other machines once it has another address or a public URL.
     </p>
     <TokenManager v-if="session.isOperator" />
     <p v-else class="card nothing">Only an operator manages tokens.</p>

@@ -7,10 +7,11 @@ use crate::SERVER_NAME;
 
 /// Codex gives an MCP server almost none of its environment unless it is asked to. The proxy needs
 /// its settings, and `codex queue` needs to find its way back.
-pub(crate) const PASSED_ON: [&str; 25] = [
+pub(crate) const PASSED_ON: &[&str] = &[
     "BRIDGE_URL",
     "BRIDGE_TOKEN",
     "BRIDGE_TLS_CA",
+    "BRIDGE_TLS_PIN",
     "BRIDGE_DATA_DIR",
     "BRIDGE_AGENT_NAME",
     "BRIDGE_PROJECT",
@@ -33,6 +34,14 @@ pub(crate) const PASSED_ON: [&str; 25] = [
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "XDG_RUNTIME_DIR",
+    "HTTPS_PROXY",
+    "https_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+    "ALL_PROXY",
+    "all_proxy",
+    "NO_PROXY",
+    "no_proxy",
 ];
 const REMOTE_FIELDS: [&str; 4] =
     ["url", "bearer_token_env_var", "http_headers", "env_http_headers"];
@@ -70,7 +79,7 @@ pub(super) fn set_server(text: &str, proxy: Option<&str>) -> Result<String> {
     }
     let passed = server.entry("env_vars").or_insert(value(Array::new()));
     let passed = passed.as_array_mut().context("its `env_vars` is not a list")?;
-    for name in PASSED_ON {
+    for &name in PASSED_ON {
         if !passed.iter().any(|known| known.as_str() == Some(name)) {
             passed.push(name);
             is_changed = true;

@@ -28,8 +28,9 @@ use crate::data_dir;
 const PORTION_BYTES: usize = 4 << 20;
 
 /// Every other table is copied row by row. Of the head only the counters last, the feed is for
-/// running replicas, and chunks are copied with their files.
-const NOT_COPIED: [&str; 3] = ["head", "feed", "chunks"];
+/// running replicas, and chunks are copied with their files. A restore must not bring back a used
+/// link or an ended session.
+const NOT_COPIED: [&str; 4] = ["head", "feed", "chunks", "sign_ins"];
 
 /// One end of a copy.
 struct End<'a> {

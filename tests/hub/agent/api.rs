@@ -69,6 +69,45 @@ async fn every_route_wants_the_token_and_refuses_other_websites() {
 }
 
 #[tokio::test]
+async fn a_sign_in_link_works_once_and_opens_a_session_that_lasts_until_signing_out() {
+    let mut agent = Agent::new().await;
+    let api = serve(&mut agent, &[]).await;
+    let token = api.token.clone().unwrap();
+    eventually("the greeting", async || agent.stdout().contains("runtime-token")).await;
+    assert!(!agent.stdout().contains(&token));
+
+    let link = agent.machine.run(&["runtime", "--link"]).await.unwrap().0;
+    let code = link.trim().split_once("#token=").unwrap().1;
+    assert_eq!(api.send(api.anonymous(Method::GET, "/sessions").bearer_auth(code)).await.0, 401);
+    let sign_in = || api.anonymous(Method::POST, "/sign-in").bearer_auth(code);
+    let signed_in = sign_in().send().await.unwrap();
+    let cookie = signed_in.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap();
+    assert!(!cookie.contains(&token));
+    assert_eq!(api.send(sign_in()).await.0, 401);
+
+    // A second runtime on the same data directory knows only what a restarted one would.
+    let mut later = Agent::new().await;
+    let data_dir = agent.machine.data_dir().display().to_string();
+    let later_api = serve(&mut later, &["--data-dir", &data_dir]).await;
+    let status = async |method, path| {
+        later_api.send(later_api.anonymous(method, path).header("cookie", cookie)).await.0
+    };
+    assert_eq!(status(Method::GET, "/sessions").await, 200);
+    assert_eq!(status(Method::DELETE, "/sign-in").await, 204);
+    assert_eq!(status(Method::GET, "/sessions").await, 401);
+}
+
+#[tokio::test]
+async fn plain_http_from_another_machine_must_be_allowed() {
+    for (flags, status) in [(&[][..], 403), (&["--plain-http"], 200)] {
+        let mut agent = Agent::new().await;
+        let api = serve(&mut agent, &[&["--public-url", "http://agent.test"], flags].concat()).await;
+        let request = api.request(Method::GET, "/sessions").header("host", "agent.test");
+        assert_eq!(api.send(request).await.0, status);
+    }
+}
+
+#[tokio::test]
 async fn a_chat_request_blocks_for_its_reply_and_its_session_takes_no_second_turn() {
     let mut agent = Agent::new().await;
     let api = serve(&mut agent, &[]).await;

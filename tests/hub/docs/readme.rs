@@ -126,7 +126,7 @@ async fn a_second_machine(commands: &mut Commands, hub: &Hub) {
     let advice = Terminal::run(&hub.machine, &commands.next("token")).succeeds().await;
     let join: String = found("(agent-bridge join [^\r\n]*)", &advice);
     // It names this machine's host, which need not resolve here.
-    let join = Regex::new(r"http://\S+").unwrap().replace(&join, hub.url());
+    let join = Regex::new("https://[^:]+").unwrap().replace(&join, "https://127.0.0.1");
     assert_mentions(
         Machine::new().shell(&format!("{join} && agent-bridge agents")).await,
         "backend",

@@ -1,5 +1,5 @@
 // Whether this browser is signed in, and the conversations that it may then open.
-// The token itself lives in a cookie that scripts cannot read.
+// Its session lives in a cookie that scripts cannot read.
 import { defineStore } from "pinia";
 import { ref, shallowRef } from "vue";
 import { reasonOf, Refusal } from "../../api/refusal.ts";

@@ -1,13 +1,11 @@
 <!-- The empty state: how to connect an agent. -->
 <script setup lang="ts">
 import { RouterLink } from "vue-router";
-import { hubUrl } from "../../api/hub.ts";
 import logo from "../../logo.svg";
 import { useSession } from "../../stores/session.ts";
 import CopyLine from "../base/CopyLine.vue";
 
 const session = useSession();
-const join = `agent-bridge join ${hubUrl.href.replace(/\/$/, "")} --token TOKEN`;
 </script>
 
 <template>
@@ -22,9 +20,9 @@ const join = `agent-bridge join ${hubUrl.href.replace(/\/$/, "")} --token TOKEN`
         <p>
           <RouterLink v-if="session.isOperator" to="/tokens" class="link">Create a token</RouterLink>
           <template v-else>Ask an operator for a token</template>
-          for the agent's machine, and join the hub from there. The hub's own machine can skip this.
+          for the agent's machine, and run there the <code>agent-bridge join</code> line that comes with it.
+          The hub's own machine can skip this.
         </p>
-        <CopyLine :text="join" />
       </li>
       <li>
         <p>Wire Claude Code, Codex and Gemini CLI to the hub. It shows each change before making it.</p>

@@ -15,8 +15,8 @@ defineEmits<{ done: [] }>();
       <p>Copy it now: the hub keeps only a hash. On the machine that will use it, run:</p>
       <CopyLine :text="issued.join" />
       <template v-if="tokenRole !== 'agent'">
-        <p>Or sign in to this dashboard with:</p>
-        <CopyLine :text="`${hubUrl.href}#token=${issued.token}`" />
+        <p>Or sign in to this dashboard, once and within 10 minutes, with:</p>
+        <CopyLine :text="`${hubUrl.href}#token=${issued.sign_in_code}`" />
       </template>
     </div>
   </TitledPanel>

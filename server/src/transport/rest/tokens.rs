@@ -6,7 +6,7 @@ use axum::{
     extract::{Path, State},
     http::StatusCode,
 };
-use bridge_access::{Grant, Role, Secret};
+use bridge_access::{Grant, Role, Secret, SignIn};
 use bridge_protocol::{Error, ErrorKind, Name, Parameters, Time, params::NewToken};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -39,6 +39,8 @@ pub(super) struct IssuedToken {
     token: String,
     /// The command to run on the other machine.
     join: String,
+    /// Signs a browser in once, within 10 minutes, as `/#token=CODE`.
+    sign_in_code: String,
 }
 
 /// The tokens, without their secrets.
@@ -115,11 +117,12 @@ fn issue(tokens: &Tokens, name: &Name, secret: &Secret) -> anyhow::Result<Issued
         name: name.to_string(),
         token: secret.reveal().into(),
         join: tokens.join_line(secret)?,
+        sign_in_code: tokens.sign_in(SignIn::Link, &secret.hash())?.reveal().into(),
     })
 }
 
 /// Goes by a connection of its own, exactly as the command does.
-async fn change<T: Send + 'static>(
+pub(super) async fn change<T: Send + 'static>(
     hub: &Hub,
     work: impl FnOnce(&Tokens) -> anyhow::Result<T> + Send + 'static,
 ) -> Result<T, Error> {

@@ -1,0 +1,61 @@
+//! The certificate that a hub makes for itself. It is kept in the store, so that every replica and
+//! a restored backup have the one that clients have pinned.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use axum_server::tls_rustls::RustlsConfig;
+use rcgen::{CertificateParams, DnType, ExtendedKeyUsagePurpose, KeyPair};
+use rustls::{
+    ServerConfig,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+};
+use sha2::{Digest, Sha256};
+
+use crate::store::Store;
+
+/// The certificate and its key, in PEM.
+const FACT: &str = "tls_identity";
+
+pub(crate) struct OwnCertificate {
+    certificate: CertificateDer<'static>,
+    key: PrivateKeyDer<'static>,
+}
+
+impl OwnCertificate {
+    pub(crate) fn find_or_make(store: &Store) -> anyhow::Result<Self> {
+        if store.fact(FACT)?.is_none() {
+            // Of replicas that start together, the first one's counts.
+            store.add_fact(FACT, &generate().context("cannot make a certificate")?)?;
+        }
+        let pem = store.fact(FACT)?.unwrap_or_default();
+        let damaged = "the hub's own certificate is damaged";
+        Ok(Self {
+            certificate: CertificateDer::from_pem_slice(pem.as_bytes()).context(damaged)?,
+            key: PrivateKeyDer::from_pem_slice(pem.as_bytes()).context(damaged)?,
+        })
+    }
+
+    /// The SHA-256 fingerprint, by which a client knows the certificate.
+    pub(crate) fn pin(&self) -> String {
+        hex::encode(Sha256::digest(&self.certificate))
+    }
+
+    pub(crate) fn into_config(self) -> anyhow::Result<RustlsConfig> {
+        let config = ServerConfig::builder()
+            .with_no_client_auth()
+            .with_single_cert(vec![self.certificate], self.key)?;
+        Ok(RustlsConfig::from_config(Arc::new(config)))
+    }
+}
+
+fn generate() -> Result<String, rcgen::Error> {
+    // A pin ignores names. They are for programs that are told to trust the certificate.
+    let host = gethostname::gethostname().into_string().ok().filter(|name| name.is_ascii());
+    let names: Vec<_> = host.into_iter().chain(["localhost".into()]).collect();
+    let mut params = CertificateParams::new(names)?;
+    params.distinguished_name.push(DnType::CommonName, "Agent Bridge");
+    params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+    let key = KeyPair::generate()?;
+    Ok(params.self_signed(&key)?.pem() + &key.serialize_pem())
+}
