@@ -44,7 +44,11 @@ impl HubArgs {
         self.endpoint_with(token, settings)
     }
 
-    pub(crate) fn endpoint_with(self, token: Option<String>, settings: &Settings) -> anyhow::Result<Endpoint> {
+    pub(crate) fn endpoint_with(
+        self,
+        token: Option<String>,
+        settings: &Settings,
+    ) -> anyhow::Result<Endpoint> {
         let pin = self.for_this_hub("BRIDGE_TLS_PIN", settings).map(|pin| pin.parse());
         let pin = pin.transpose().map_err(|error| anyhow!("BRIDGE_TLS_PIN is wrong: {error}"))?;
         let data_dir = self.data_dir().ok();

@@ -50,7 +50,7 @@ impl SingleToken {
         let site = Arc::new(self.site.clone());
         let keyring = Arc::new(self);
         guarded
-            .route(Self::SIGN_IN_ROUTE, post(sign_in).delete(sign_out).with_state(keyring.clone()))
+            .route("/sign-in", post(sign_in).delete(sign_out).with_state(keyring.clone()))
             .fallback(async || refuse(StatusCode::NOT_FOUND, "invalid_params", "No such route."))
             .layer(from_fn_with_state(keyring, authenticate))
             .merge(public.route("/health", get(Json(serde_json::json!({"status": "ok"})))))

@@ -16,7 +16,10 @@ use crate::refuse;
 pub enum Site {
     Open,
     /// `plain_http` lets requests for other hosts than loopback come without TLS.
-    Guarded { public_url: Option<Url>, plain_http: bool },
+    Guarded {
+        public_url: Option<Url>,
+        plain_http: bool,
+    },
 }
 
 /// What a listener knows of the connection that a request came by. A listener that puts none in
@@ -61,8 +64,10 @@ impl Site {
         let at_host = |scheme: &str| Url::parse(&format!("{scheme}://{}", host?)).ok();
         let is_own = |origin: Url| match self {
             Self::Open => is_loopback(&origin),
-            Self::Guarded { public_url, .. } => (public_url.iter().chain(&at_host(origin.scheme())))
-                .any(|own| own.origin() == origin.origin()),
+            Self::Guarded { public_url, .. } => {
+                (public_url.iter().chain(&at_host(origin.scheme())))
+                    .any(|own| own.origin() == origin.origin())
+            }
         };
 
         let is_for_loopback = || at_host("http").is_some_and(|url| is_loopback(&url));

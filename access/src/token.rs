@@ -74,7 +74,9 @@ pub async fn authenticate<K: Keyring>(
 ) -> Response {
     let is_sign_in = request.method() == Method::POST && request.uri().path() == K::SIGN_IN_ROUTE;
     let presented = match Credential::presented(keyring.cookie(), request.headers()) {
-        Some(Credential::SignIn(SignIn::Link, code)) if !is_sign_in => Some(Credential::Token(code)),
+        Some(Credential::SignIn(SignIn::Link, code)) if !is_sign_in => {
+            Some(Credential::Token(code))
+        }
         presented => presented,
     };
     let complaint = match presented {
@@ -115,8 +117,9 @@ impl Credential {
             });
         }
         let pairs = values(header::COOKIE).flat_map(|value| value.split(';'));
-        let (_, session) =
-            pairs.filter_map(|pair| pair.trim().split_once('=')).find(|(name, _)| *name == cookie)?;
+        let (_, session) = pairs
+            .filter_map(|pair| pair.trim().split_once('='))
+            .find(|(name, _)| *name == cookie)?;
         Some(Self::SignIn(SignIn::Session, session.into()))
     }
 }

@@ -37,7 +37,8 @@ impl Rest {
         if let Some(way) = dial::proxy_for(endpoint.url()) {
             let proxy = reqwest::Proxy::all(way.uri().to_string())?;
             let credentials = way.basic_auth().cloned();
-            http = http.proxy(credentials.into_iter().fold(proxy, reqwest::Proxy::custom_http_auth));
+            http =
+                http.proxy(credentials.into_iter().fold(proxy, reqwest::Proxy::custom_http_auth));
         }
         Ok(Self { endpoint, http: http.build()? })
     }

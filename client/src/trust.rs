@@ -31,7 +31,10 @@ pub(crate) struct Trust {
 }
 
 impl Trust {
-    pub(crate) fn new(extra_roots: Vec<CertificateDer<'static>>, crypto: Arc<CryptoProvider>) -> Self {
+    pub(crate) fn new(
+        extra_roots: Vec<CertificateDer<'static>>,
+        crypto: Arc<CryptoProvider>,
+    ) -> Self {
         Self { pinned: None, extra_roots, crypto, system: OnceLock::new() }
     }
 
@@ -56,7 +59,8 @@ impl ServerCertVerifier for Trust {
         match *pin == Pin(Sha256::digest(certificate).into()) {
             true => Ok(ServerCertVerified::assertion()),
             false => Err(Error::General(
-                "its certificate is not the pinned one, so this is another hub or an impostor".into(),
+                "its certificate is not the pinned one, so this is another hub or an impostor"
+                    .into(),
             )),
         }
     }

@@ -22,7 +22,11 @@ impl Address {
     /// `pin` is that of the hub's own certificate, if the listener serves it.
     pub(crate) fn new(config: &Config, listener: SocketAddr, pin: Option<String>) -> Self {
         if let Some(url) = &config.public_url {
-            return Self { url: url.as_str().trim_end_matches('/').into(), pin: None, local_url: None };
+            return Self {
+                url: url.as_str().trim_end_matches('/').into(),
+                pin: None,
+                local_url: None,
+            };
         }
         let pin = pin.filter(|_| !config.plain_http);
         let scheme = if pin.is_some() || config.tls.is_some() { "https" } else { "http" };

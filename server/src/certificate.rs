@@ -8,6 +8,7 @@ use axum_server::tls_rustls::RustlsConfig;
 use rcgen::{CertificateParams, DnType, ExtendedKeyUsagePurpose, KeyPair};
 use rustls::{
     ServerConfig,
+    crypto::CryptoProvider,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
 use sha2::{Digest, Sha256};
@@ -42,7 +43,9 @@ impl OwnCertificate {
     }
 
     pub(crate) fn into_config(self) -> anyhow::Result<RustlsConfig> {
-        let config = ServerConfig::builder()
+        let crypto = CryptoProvider::get_default().context("no TLS provider is installed")?;
+        let config = ServerConfig::builder_with_provider(crypto.clone())
+            .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![self.certificate], self.key)?;
         Ok(RustlsConfig::from_config(Arc::new(config)))

@@ -55,7 +55,9 @@ impl Keyring {
     pub(crate) async fn refresh(&self) -> Result<(), Error> {
         let _turn = self.refreshing.lock().await;
         let (tokens, links, sessions) = (self.readers)
-            .read(|db| Ok((db.tokens()?, db.sign_ins(SignIn::Link)?, db.sign_ins(SignIn::Session)?)))
+            .read(|db| {
+                Ok((db.tokens()?, db.sign_ins(SignIn::Link)?, db.sign_ins(SignIn::Session)?))
+            })
             .await?;
         let mut by_hash = self.by_hash.write();
         let mut old = std::mem::take(&mut *by_hash);

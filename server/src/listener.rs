@@ -145,7 +145,8 @@ impl Acceptor {
         let meter = Meter::default();
         let service = Extension(ConnectInfo(peer)).layer(router);
         let service = Extension(meter.clone()).layer(service);
-        let service = Extension(Channel { is_encrypted: tls.is_some(), is_own_user }).layer(service);
+        let service =
+            Extension(Channel { is_encrypted: tls.is_some(), is_own_user }).layer(service);
         let count = move |bytes: &[u8]| {
             let _while_open = &seat;
             meter.0.fetch_add(bytes.len(), Ordering::Relaxed);

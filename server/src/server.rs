@@ -91,7 +91,8 @@ impl Server {
 
         let local_token = Secret::generate(TOKEN_PREFIX);
         let mut local_address = SocketAddr::from((Ipv4Addr::LOCALHOST, address.port()));
-        let takes_local_requests = address == local_address || address.ip() == Ipv4Addr::UNSPECIFIED;
+        let takes_local_requests =
+            address == local_address || address.ip() == Ipv4Addr::UNSPECIFIED;
         let mut listeners = vec![(listener, tls)];
         if !takes_local_requests {
             // Local programs must not stop working because the hub moved to another address.
@@ -124,7 +125,8 @@ impl Server {
         let blobs = Blobs::open(&config.storage, readers.clone())?;
         let stopping = CancellationToken::new();
         let hub =
-            Hub(Parts { config, is_guarded, keyring, writer, readers, blobs, audience, stopping }.into());
+            Hub(Parts { config, is_guarded, keyring, writer, readers, blobs, audience, stopping }
+                .into());
         Ok(Self { hub, webhook, site, url: outside.url, listeners, writer_thread, _lock: lock })
     }
 
@@ -147,7 +149,13 @@ impl Server {
         let handles: Vec<_> = listeners.iter().map(|_| Handle::new()).collect();
         let serving =
             try_join_all((listeners.into_iter().zip(&handles)).map(|((listener, tls), handle)| {
-                admission.clone().serve(listener, tls, !hub.is_guarded, router.clone(), handle.clone())
+                admission.clone().serve(
+                    listener,
+                    tls,
+                    !hub.is_guarded,
+                    router.clone(),
+                    handle.clone(),
+                )
             }));
         let connections = &hub.audience.connections;
         let housekeeping = async {

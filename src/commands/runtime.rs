@@ -67,7 +67,9 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let (public_url, data_dir) = (args.public_url, &config.data_dir);
     if is_new {
         let link = link(public_url.as_ref(), &args.host, address.port(), &token, data_dir)?;
-        say(format!("Sign in to its chat page with this link, once and within 10 minutes:\n  {link}"))?;
+        say(format!(
+            "Sign in to its chat page with this link, once and within 10 minutes:\n  {link}"
+        ))?;
     }
     say(format!(
         "`agent-bridge runtime --link` makes a sign-in link. Its token is RUNTIME_TOKEN, or else in {}",

@@ -144,7 +144,9 @@ fn guarded_advice(url: &str, first_link: Option<Vec<String>>) -> String {
              For a new one:\n  agent-bridge token link",
             link.join("\n  ")
         ),
-        None => format!("The dashboard is at {url}. For a sign-in link:\n  agent-bridge token link"),
+        None => {
+            format!("The dashboard is at {url}. For a sign-in link:\n  agent-bridge token link")
+        }
     };
     format!(
         "Every request needs a token. Next, let another machine in:\n  \

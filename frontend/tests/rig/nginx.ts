@@ -22,7 +22,8 @@ export function startNginx(directory: string, port: number, upstream: string): (
   const configuration = join(directory, "nginx.conf");
   writeFileSync(
     configuration,
-    `daemon off;
+    `user root;
+    daemon off;
     master_process off;
     pid nginx.pid;
     events {}

@@ -44,7 +44,8 @@ impl Corporate {
         if !head.contains("Basic bWU6c2VjcmV0") {
             return to_client.write_all(b"HTTP/1.1 407 Who\r\n\r\n").await;
         }
-        let (mut from_hub, mut to_hub) = TcpStream::connect(("127.0.0.1", port)).await?.into_split();
+        let (mut from_hub, mut to_hub) =
+            TcpStream::connect(("127.0.0.1", port)).await?.into_split();
         match head.starts_with("CONNECT") {
             true => to_client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?,
             false => to_hub.write_all(head.as_bytes()).await?,
@@ -116,7 +117,8 @@ async fn plain_http_is_for_a_loopback_host_unless_it_was_allowed() {
 #[tokio::test]
 async fn a_client_sends_no_token_in_clear_text_to_a_hub_that_would_refuse_it() {
     let hub = beyond_loopback(Machine::new()).await;
-    let (proxy, token) = (Corporate::before(&hub).await, hub.machine.token("laptop", "agent").await);
+    let (proxy, token) =
+        (Corporate::before(&hub).await, hub.machine.token("laptop", "agent").await);
     let laptop = Machine::new().with_env("HTTP_PROXY", &proxy.url).with_env("BRIDGE_TOKEN", &token);
     let refusal = laptop.run(&["join", "http://hub.test:8000"]).await.unwrap_err();
     assert_mentions(refusal, "--plain-http");
@@ -150,7 +152,8 @@ async fn loopback_and_the_hosts_in_no_proxy_are_reached_directly() {
     let proxy = Corporate::before(&hub).await;
     // 0.0.0.0 leads to this machine without being a loopback address.
     for (name, host) in [("near", "127.0.0.1"), ("listed", "0.0.0.0")] {
-        let laptop = Machine::new().with_env("HTTPS_PROXY", &proxy.url).with_env("NO_PROXY", "0.0.0.0");
+        let laptop =
+            Machine::new().with_env("HTTPS_PROXY", &proxy.url).with_env("NO_PROXY", "0.0.0.0");
         laptop.shell(&join_line(&hub, name, host).await.0).await;
         assert_eq!(Proxy::named(&laptop, name).await.me().await["owner"], name);
     }

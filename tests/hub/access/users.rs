@@ -34,7 +34,10 @@ async fn an_open_hub_admits_its_own_user_and_asks_any_other_for_a_token() {
 #[tokio::test]
 async fn the_hubs_user_is_known_on_an_ipv6_socket_that_speaks_ipv4() {
     let hub = Hub::open().await;
-    let curl = format!("curl -s -H 'Host: localhost' 'http://[::ffff:127.0.0.1]:{}/api/session'", hub.port);
+    let curl = format!(
+        "curl -s -H 'Host: localhost' 'http://[::ffff:127.0.0.1]:{}/api/session'",
+        hub.port
+    );
     assert_mentions(hub.machine.shell(&curl).await, r#""name":"local""#);
 }
 

@@ -101,7 +101,8 @@ async fn a_sign_in_link_works_once_and_opens_a_session_that_lasts_until_signing_
 async fn plain_http_from_another_machine_must_be_allowed() {
     for (flags, status) in [(&[][..], 403), (&["--plain-http"], 200)] {
         let mut agent = Agent::new().await;
-        let api = serve(&mut agent, &[&["--public-url", "http://agent.test"], flags].concat()).await;
+        let api =
+            serve(&mut agent, &[&["--public-url", "http://agent.test"], flags].concat()).await;
         let request = api.request(Method::GET, "/sessions").header("host", "agent.test");
         assert_eq!(api.send(request).await.0, status);
     }

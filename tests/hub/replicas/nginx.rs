@@ -37,7 +37,8 @@ impl Nginx {
 
         let mut front = Hub::stopped(Machine::new());
         front.port = port;
-        let alone = "daemon off; master_process off; pid nginx.pid;";
+        // Only root heeds `user`, whose default names a group that not every system has.
+        let alone = "user root; daemon off; master_process off; pid nginx.pid;";
         front.machine.write("nginx.conf", format!("{alone}\n{example}"));
         let mut nginx = front.machine.command("nginx");
         nginx.args(["-p", ".", "-c", "nginx.conf", "-e", "error.log"]);
@@ -56,7 +57,11 @@ impl Nginx {
 }
 
 /// Answers each question for an IPv4 address with the current one, and any other with nothing.
-async fn resolve(dns: UdpSocket, address: watch::Receiver<Ipv4Addr>, answered: watch::Sender<bool>) {
+async fn resolve(
+    dns: UdpSocket,
+    address: watch::Receiver<Ipv4Addr>,
+    answered: watch::Sender<bool>,
+) {
     let mut bytes = [0; 512];
     while let Ok((length, asker)) = dns.recv_from(&mut bytes).await {
         let mut reply = bytes[..length].to_vec();
