@@ -16,7 +16,7 @@ async fn populate(hub: &Hub, file: String) {
     let mut web =
         hub.register(None, json!({"name": "web", "project": "shop", "instance": "w"})).await;
     let mut api =
-        hub.register(None, json!({"name": "api", "project": "shop", "skills": ["sql"]})).await;
+        hub.register(None, json!({"name": "api", "project": "shop", "skills": ["sql"], "repository": {"remote": "example.com/shop"}})).await;
     hub.send(
         hub.request(Method::POST, "/api/tokens").json(&json!({"name": "Laptop", "role": "viewer"})),
     )
@@ -30,7 +30,7 @@ async fn populate(hub: &Hub, file: String) {
         "files_changed": 1, "insertions": 2, "deletions": 3, "patch": file,
     });
     let usage = json!({"input_tokens": 1});
-    api.update(&done, json!({"status": "DONE", "result": "完成", "note": "a \0 note", "change": change, "usage": usage})).await;
+    api.update(&done, json!({"status": "DONE", "result": "完成".repeat(700), "note": "a \0 note", "change": change, "usage": usage})).await;
     let asked = web
         .ok("task.delegate", json!({"title": "Asks", "skill": "sql", "depends_on": done["id"]}))
         .await;

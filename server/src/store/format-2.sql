@@ -9,3 +9,11 @@ CREATE TABLE dependents (
     dependent INTEGER NOT NULL,
     PRIMARY KEY (task, dependent)
 ) STRICT, WITHOUT ROWID;
+
+-- Sign-in links and browsers' sessions. Each counts only while a token has the hash in `token`.
+CREATE TABLE sign_ins (
+    hash       TEXT PRIMARY KEY,
+    kind       TEXT NOT NULL,
+    token      TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
