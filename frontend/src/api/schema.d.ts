@@ -97,9 +97,9 @@ export interface paths {
         /** Whom the hub takes the caller for. */
         get: operations["whoami"];
         put?: never;
-        /** Sets a cookie that stands for the caller's token. */
+        /** Opens a session for the caller's token or sign-in link, and sets it as a cookie. */
         post: operations["sign_in"];
-        /** Removes the cookie. */
+        /** Ends the session, and removes its cookie. */
         delete: operations["sign_out"];
         options?: never;
         head?: never;
@@ -170,6 +170,23 @@ export interface paths {
         get: operations["task_history"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tasks/{id}/purge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Removes a task's texts and files for good, and cancels it if it is open. Operators only. */
+        post: operations["purge_task"];
         delete?: never;
         options?: never;
         head?: never;
@@ -287,6 +304,8 @@ export interface components {
             id: components["schemas"]["AgentId"];
             /** @description The address that the hub saw. */
             ip: string;
+            /** @description It works unattended, on one task in each run. */
+            is_worker: boolean;
             /** Format: date-time */
             last_heartbeat: string;
             machine?: string | null;
@@ -297,6 +316,8 @@ export interface components {
             /** Format: date-time */
             paused_until?: string | null;
             project?: string | null;
+            /** @description Its repository's remote, or else a name made from its root commit. Clones have the same. */
+            repository?: string | null;
             status: components["schemas"]["AgentStatus"];
             /** @description How it can be made to start a turn, if at all. */
             wake?: string | null;
@@ -554,7 +575,7 @@ export interface components {
             output_tokens?: number | null;
         };
         Whoami: {
-            /** @description Whether the hub wants tokens. */
+            /** @description Whether the hub wants a token of this caller. */
             guarded: boolean;
             /** @description The token's name. */
             name: string;
@@ -1086,6 +1107,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HistoryPage"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    purge_task: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What is left of the task */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
                 };
             };
             /** @description A refusal */

@@ -13,6 +13,7 @@ SET default_table_access_method = heap;
 CREATE TABLE public.agent_bridge (
     format bigint NOT NULL
 );
+ALTER TABLE ONLY public.agent_bridge REPLICA IDENTITY FULL;
 CREATE TABLE public.agents (
     id bigint NOT NULL,
     owner text NOT NULL,
@@ -35,6 +36,10 @@ CREATE TABLE public.chunks (
     bytes bytea NOT NULL
 );
 ALTER TABLE ONLY public.chunks ALTER COLUMN bytes SET STORAGE EXTERNAL;
+CREATE TABLE public.dependents (
+    task bigint NOT NULL,
+    dependent bigint NOT NULL
+);
 CREATE TABLE public.events (
     task bigint NOT NULL,
     seq bigint NOT NULL,
@@ -92,6 +97,16 @@ CREATE TABLE public.sessions (
     opened_at bigint NOT NULL,
     record text NOT NULL
 );
+CREATE TABLE public.shared_results (
+    task bigint NOT NULL,
+    result bytea NOT NULL
+);
+CREATE TABLE public.sign_ins (
+    hash text NOT NULL,
+    kind text NOT NULL,
+    token text NOT NULL,
+    expires_at bigint NOT NULL
+);
 CREATE TABLE public.task_files (
     file bigint NOT NULL,
     task bigint NOT NULL
@@ -123,56 +138,65 @@ COPY public.agent_bridge (format) FROM stdin;
 2
 \.
 COPY public.agents (id, owner, project, skills, status, needs_attention, connection, absent_since, record) FROM stdin;
-2046386	local	shop		OFFLINE	0	\\x457c96f7f061b222499f55dfa1cb56b5	1798556076742	{"agent":{"id":"a-1yedj","name":"web","project":"shop","ip":"127.0.0.1","machine":null,"client":null,"status":"OFFLINE","capabilities":{"mcp_servers":[],"skills":[],"description":""},"current_task":null,"last_heartbeat":"2026-12-29T14:54:36.742Z","connected_at":"2026-12-29T14:54:36.704Z","owner":"local","wake":null,"accepts":"all","paused_until":null,"attention":null},"asked_name":"web","instance":"w","dial":null,"connection":"457c96f7-f061-b222-499f-55dfa1cb56b5","channel":"Stream","replica":"1fe6036e-e707-4f36-b375-dc65c22ad355","presence":"Left","reported":"ONLINE","absent_since":"2026-12-29T14:54:36.742Z","allow_from":[]}
-2327555	local	shop	\nsql\n	OFFLINE	0	\\x0de4898d3a8406025d7c5d8119c1548c	1798556076742	{"agent":{"id":"a-27103","name":"api","project":"shop","ip":"127.0.0.1","machine":null,"client":null,"status":"OFFLINE","capabilities":{"mcp_servers":[],"skills":["sql"],"description":""},"current_task":"t-5dpmk","last_heartbeat":"2026-12-29T14:54:36.742Z","connected_at":"2026-12-29T14:54:36.708Z","owner":"local","wake":null,"accepts":"all","paused_until":null,"attention":null},"asked_name":"api","instance":null,"dial":null,"connection":"0de4898d-3a84-0602-5d7c-5d8119c1548c","channel":"Stream","replica":"1fe6036e-e707-4f36-b375-dc65c22ad355","presence":"Left","reported":"ONLINE","absent_since":"2026-12-29T14:54:36.742Z","allow_from":[]}
+1592748	local	shop		OFFLINE	0	\\xec2f56c5c0362fed86e8911967248021	1798560168918	{"agent":{"id":"a-1gkdc","name":"web","project":"shop","repository":null,"is_worker":false,"ip":"127.0.0.1","machine":null,"client":null,"status":"OFFLINE","capabilities":{"mcp_servers":[],"skills":[],"description":""},"current_task":null,"last_heartbeat":"2026-12-29T16:02:48.918Z","connected_at":"2026-12-29T16:02:48.810Z","owner":"local","wake":null,"accepts":"all","paused_until":null,"attention":null},"asked_name":"web","instance":"w","dial":null,"connection":"ec2f56c5-c036-2fed-86e8-911967248021","channel":"Stream","replica":"373a3b44-8cd4-496b-aaef-81c9c7cbb7bc","presence":"Left","reported":"ONLINE","absent_since":"2026-12-29T16:02:48.918Z","allow_from":[],"repository":null,"imposed_pause":null}
+2526336	local	shop	\nsql\n	OFFLINE	0	\\xaf10379f3a0a4e81f6a27779b4bb843d	1798560168918	{"agent":{"id":"a-2d340","name":"api","project":"shop","repository":"example.com/shop","is_worker":false,"ip":"127.0.0.1","machine":null,"client":null,"status":"OFFLINE","capabilities":{"mcp_servers":[],"skills":["sql"],"description":""},"current_task":"t-5qz48","last_heartbeat":"2026-12-29T16:02:48.918Z","connected_at":"2026-12-29T16:02:48.821Z","owner":"local","wake":null,"accepts":"all","paused_until":null,"attention":null},"asked_name":"api","instance":null,"dial":null,"connection":"af10379f-3a0a-4e81-f6a2-7779b4bb843d","channel":"Stream","replica":"373a3b44-8cd4-496b-aaef-81c9c7cbb7bc","presence":"Left","reported":"ONLINE","absent_since":"2026-12-29T16:02:48.918Z","allow_from":[],"repository":{"remote":"example.com/shop","root":null,"folder":null},"imposed_pause":null}
 \.
 COPY public.alerts (seq, record) FROM stdin;
 \.
 COPY public.chunks (blob, number, at, bytes) FROM stdin;
-\\xe47c0801a0e6451bbdbce6851baade1e	0	1798556076971	\\x4120736d616c6c2066696c652e
+\\x2523681872234dffaf3834da72dbb07e	0	1798560169333	\\x4120736d616c6c2066696c652e
+\.
+COPY public.dependents (task, dependent) FROM stdin;
+4268865	6028424
 \.
 COPY public.events (task, seq, at, kind, actor, status, step, note) FROM stdin;
-4707143	3	1798556076722	task.created	a-1yedj	PENDING	created	\N
-4707143	4	1798556076726	task.updated	a-27103	DONE	ended	\\x612000206e6f7465
-5692051	5	1798556076729	task.created	a-1yedj	PENDING	created	\N
-5692051	6	1798556076733	task.updated	a-27103	INPUT_REQUIRED	asked	\\x5768696368207461626c653f
-6946435	8	1798556076737	task.created	a-1yedj	PENDING	created	\N
+4268865	3	1798560168865	task.created	a-1gkdc	PENDING	created	\N
+4268865	4	1798560168873	task.updated	a-2d340	DONE	ended	\\x612000206e6f7465
+6028424	5	1798560168885	task.created	a-1gkdc	PENDING	created	\N
+6028424	6	1798560168898	task.updated	a-2d340	INPUT_REQUIRED	asked	\\x5768696368207461626c653f
+6512293	8	1798560168905	task.created	a-1gkdc	PENDING	created	\N
 \.
 COPY public.facts (name, value) FROM stdin;
+address	{"url":"http://127.0.0.1:24333","pin":null,"local_url":null}
 \.
 COPY public.feed (number, at, record) FROM stdin;
 \.
 COPY public.files (id, owner, sha256, name, blob, uploaded_at, record) FROM stdin;
-3390775	local	d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff	spec.txt	\\xe47c0801a0e6451bbdbce6851baade1e	1798556076719	{"file":{"id":"f-37f9q","name":"spec.txt","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff"},"owner":"local","blob":"e47c0801-a0e6-451b-bdbc-e6851baade1e","uploaded_at":"2026-12-29T14:54:36.719Z"}
+3152956	local	d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff	spec.txt	\\x2523681872234dffaf3834da72dbb07e	1798560168856	{"file":{"id":"f-3071w","name":"spec.txt","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff"},"owner":"local","blob":"25236818-7223-4dff-af38-34da72dbb07e","uploaded_at":"2026-12-29T16:02:48.856Z"}
 \.
 COPY public.head (id, record) FROM stdin;
-1	{"commits":1,"counters":{"last_id":8061762,"last_seq":11,"stats":{"total_agents":2,"online_agents":0,"offline_agents":2,"busy_agents":0,"total_tasks":3,"pending_tasks":1,"in_progress_tasks":0,"input_required_tasks":1,"completed_tasks":1,"failed_tasks":0,"cancelled_tasks":0}},"replicas":[]}
+1	{"commits":1,"counters":{"last_id":7560004,"last_seq":11,"stats":{"total_agents":2,"online_agents":0,"offline_agents":2,"busy_agents":0,"total_tasks":3,"pending_tasks":1,"in_progress_tasks":0,"input_required_tasks":1,"completed_tasks":1,"failed_tasks":0,"cancelled_tasks":0}},"replicas":[]}
 \.
 COPY public.inbox (agent, subject, serial, news) FROM stdin;
-2046386	4707143	4	ended
-2046386	5692051	6	question
-2046386	8061762	9	message
-2327555	6946435	8	assigned
+1592748	4268865	4	ended
+1592748	6028424	6	question
+1592748	7560004	9	message
+2526336	6512293	8	assigned
 \.
 COPY public.messages (id, from_agent, to_agent, at, record) FROM stdin;
-8061762	2327555	2046386	1798556076740	{"id":"m-7p0t2","from_agent":"a-27103","from_name":"shop/api","to_agent":"a-1yedj","to_name":"shop/web","text":"Hello","delivery":"notified","at":"2026-12-29T14:54:36.740Z"}
+7560004	2526336	1592748	1798560168912	{"id":"m-76pt4","from_agent":"a-2d340","from_name":"shop/api","to_agent":"a-1gkdc","to_name":"shop/web","text":"Hello","delivery":"notified","at":"2026-12-29T16:02:48.912Z"}
 \.
 COPY public.receipts (actor, key, at, record) FROM stdin;
-a-1yedj	\\x6b	1798556076737	{"fingerprint":"7677140bbcd199336d7af6f94b8eecad","task":"t-6kzm3","messages":[],"refusal":null,"at":"2026-12-29T14:54:36.737Z"}
+a-1gkdc	\\x6b	1798560168905	{"fingerprint":"7677140bbcd199336d7af6f94b8eecad","task":"t-66qn5","messages":[],"refusal":null,"at":"2026-12-29T16:02:48.905Z"}
 \.
 COPY public.sessions (connection, opened_at, record) FROM stdin;
 \.
+COPY public.shared_results (task, result) FROM stdin;
+4268865	\\xe5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890e5ae8ce68890
+\.
+COPY public.sign_ins (hash, kind, token, expires_at) FROM stdin;
+\.
 COPY public.task_files (file, task) FROM stdin;
-3390775	4707143
-3390775	5692051
+3152956	4268865
+3152956	6028424
 \.
 COPY public.tasks (id, from_agent, to_agent, to_do_by, status, ended_at, parent, held_up, record) FROM stdin;
-4707143	2046386	2327555	\N	DONE	1798556076726	\N	0	{"task":{"id":"t-4fmt7","title":"Größe \\u0000","description":"","status":"DONE","result":"完成","from_agent":"a-1yedj","from_name":"shop/web","to_agent":"a-27103","to_name":"shop/api","to_project":null,"skill":null,"delivery":"read","attempt":1,"max_attempts":1,"stalled":false,"question":null,"depends_on":[],"dependency_results":[],"parent_task":null,"deadline":null,"files":[{"id":"f-37f9q","name":"spec.txt","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff","from":"a-1yedj"},{"id":"f-37f9q","name":"t-4fmt7.patch","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff","from":"a-27103"}],"change":{"base":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","head":"bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb","branch":"agent-bridge/x","files_changed":1,"insertions":2,"deletions":3,"patch":"f-37f9q","review":"waiting","url":null},"source":{"branch":"main","commit":null,"unpushed":false},"usage":{"input_tokens":1,"output_tokens":null,"cost_usd":null},"created_at":"2026-12-29T14:54:36.722Z","updated_at":"2026-12-29T14:54:36.726Z"},"given_to":["a-27103"],"from_owner":"local","attempts":[{"agent":"a-27103","connection":"0de4898d-3a84-0602-5d7c-5d8119c1548c"}],"depth":1,"ancestors":[],"routed":false,"preferred":null,"seeking":false,"moves":0,"offered_at":"2026-12-29T14:54:36.726Z","lease_from":"2026-12-29T14:54:36.726Z"}
-5692051	2046386	2327555	\N	INPUT_REQUIRED	\N	\N	1	{"task":{"id":"t-5dpmk","title":"Asks","description":"","status":"INPUT_REQUIRED","result":null,"from_agent":"a-1yedj","from_name":"shop/web","to_agent":"a-27103","to_name":"shop/api","to_project":null,"skill":"sql","delivery":"read","attempt":1,"max_attempts":1,"stalled":false,"question":{"id":"q-6","kind":"question","text":"Which table?","needs_person":false},"depends_on":["t-4fmt7"],"dependency_results":[{"id":"t-4fmt7","title":"Größe \\u0000","result":"完成","files":[{"id":"f-37f9q","name":"spec.txt","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff","from":"a-1yedj"},{"id":"f-37f9q","name":"t-4fmt7.patch","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff","from":"a-27103"}]}],"parent_task":null,"deadline":null,"files":[],"change":null,"source":null,"usage":null,"created_at":"2026-12-29T14:54:36.729Z","updated_at":"2026-12-29T14:54:36.733Z"},"given_to":["a-27103"],"from_owner":"local","attempts":[{"agent":"a-27103","connection":"0de4898d-3a84-0602-5d7c-5d8119c1548c"}],"depth":1,"ancestors":[],"routed":true,"preferred":null,"seeking":false,"moves":0,"offered_at":"2026-12-29T14:54:36.733Z","lease_from":"2026-12-29T14:54:36.733Z"}
-6946435	2046386	2327555	2327555	PENDING	\N	\N	0	{"task":{"id":"t-6kzm3","title":"Waits","description":"","status":"PENDING","result":null,"from_agent":"a-1yedj","from_name":"shop/web","to_agent":"a-27103","to_name":"shop/api","to_project":null,"skill":null,"delivery":"notified","attempt":0,"max_attempts":1,"stalled":false,"question":null,"depends_on":[],"dependency_results":[],"parent_task":null,"deadline":null,"files":[],"change":null,"source":null,"usage":null,"created_at":"2026-12-29T14:54:36.737Z","updated_at":"2026-12-29T14:54:36.737Z"},"given_to":["a-27103"],"from_owner":"local","attempts":[],"depth":1,"ancestors":[],"routed":false,"preferred":null,"seeking":false,"moves":0,"offered_at":"2026-12-29T14:54:36.737Z","lease_from":"2026-12-29T14:54:36.737Z"}
+4268865	1592748	2526336	\N	DONE	1798560168873	\N	0	{"task":{"id":"t-428t1","title":"Größe \\u0000","description":"","status":"DONE","result":"完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成完成","from_agent":"a-1gkdc","from_name":"shop/web","to_agent":"a-2d340","to_name":"shop/api","to_project":null,"skill":null,"delivery":"read","attempt":1,"max_attempts":1,"stalled":false,"question":null,"depends_on":[],"dependency_results":[],"parent_task":null,"deadline":null,"files":[{"id":"f-3071w","name":"spec.txt","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff","from":"a-1gkdc"},{"id":"f-3071w","name":"t-428t1.patch","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff","from":"a-2d340"}],"change":{"base":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","head":"bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb","branch":"agent-bridge/x","files_changed":1,"insertions":2,"deletions":3,"patch":"f-3071w","review":"waiting","url":null},"source":{"branch":"main","commit":null,"unpushed":false},"usage":{"input_tokens":1,"output_tokens":null,"cost_usd":null},"created_at":"2026-12-29T16:02:48.865Z","updated_at":"2026-12-29T16:02:48.873Z"},"given_to":["a-2d340"],"from_owner":"local","attempts":[{"agent":"a-2d340","connection":"af10379f-3a0a-4e81-f6a2-7779b4bb843d"}],"depth":1,"ancestors":[],"routed":false,"repositories":[],"preferred":null,"seeking":false,"moves":0,"offered_at":"2026-12-29T16:02:48.873Z","lease_from":"2026-12-29T16:02:48.873Z","is_restarted":false,"shared_results":[],"is_purged":false}
+6028424	1592748	2526336	\N	INPUT_REQUIRED	\N	\N	1	{"task":{"id":"t-5qz48","title":"Asks","description":"","status":"INPUT_REQUIRED","result":null,"from_agent":"a-1gkdc","from_name":"shop/web","to_agent":"a-2d340","to_name":"shop/api","to_project":null,"skill":"sql","delivery":"read","attempt":1,"max_attempts":1,"stalled":false,"question":{"id":"q-6","kind":"question","text":"Which table?","needs_person":false},"depends_on":["t-428t1"],"dependency_results":[{"id":"t-428t1","title":"Größe \\u0000","result":null,"files":[{"id":"f-3071w","name":"spec.txt","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff","from":"a-1gkdc"},{"id":"f-3071w","name":"t-428t1.patch","size":13,"sha256":"d7915247e409263a1dae9948d21830196bb34eb495a844fac7b3a51be845f6ff","from":"a-2d340"}]}],"parent_task":null,"deadline":null,"files":[],"change":null,"source":null,"usage":null,"created_at":"2026-12-29T16:02:48.885Z","updated_at":"2026-12-29T16:02:48.898Z"},"given_to":["a-2d340"],"from_owner":"local","attempts":[{"agent":"a-2d340","connection":"af10379f-3a0a-4e81-f6a2-7779b4bb843d"}],"depth":1,"ancestors":[],"routed":true,"repositories":[],"preferred":null,"seeking":false,"moves":0,"offered_at":"2026-12-29T16:02:48.898Z","lease_from":"2026-12-29T16:02:48.898Z","is_restarted":false,"shared_results":[["t-428t1",4200]],"is_purged":false}
+6512293	1592748	2526336	2526336	PENDING	\N	\N	0	{"task":{"id":"t-66qn5","title":"Waits","description":"","status":"PENDING","result":null,"from_agent":"a-1gkdc","from_name":"shop/web","to_agent":"a-2d340","to_name":"shop/api","to_project":null,"skill":null,"delivery":"notified","attempt":0,"max_attempts":1,"stalled":false,"question":null,"depends_on":[],"dependency_results":[],"parent_task":null,"deadline":null,"files":[],"change":null,"source":null,"usage":null,"created_at":"2026-12-29T16:02:48.905Z","updated_at":"2026-12-29T16:02:48.905Z"},"given_to":["a-2d340"],"from_owner":"local","attempts":[],"depth":1,"ancestors":[],"routed":false,"repositories":[],"preferred":null,"seeking":false,"moves":0,"offered_at":"2026-12-29T16:02:48.905Z","lease_from":"2026-12-29T16:02:48.905Z","is_restarted":false,"shared_results":[],"is_purged":false}
 \.
 COPY public.tokens (folded_name, name, role, hash, created_at) FROM stdin;
-laptop	Laptop	viewer	52b9437d3378ae175b14465cf14a1bb968e8bbd27cd38dffc6a83ab9b0e720cd	1798556076714
+laptop	Laptop	viewer	b32fcecef3c1c8d153eff5487d19894bbb037c1b645fac11fb835bdb91514a6e	1798560168829
 \.
 COPY public.waits (id, opened_at, record) FROM stdin;
 \.
@@ -182,6 +206,8 @@ ALTER TABLE ONLY public.alerts
     ADD CONSTRAINT alerts_pkey PRIMARY KEY (seq);
 ALTER TABLE ONLY public.chunks
     ADD CONSTRAINT chunks_pkey PRIMARY KEY (blob, number);
+ALTER TABLE ONLY public.dependents
+    ADD CONSTRAINT dependents_pkey PRIMARY KEY (task, dependent);
 ALTER TABLE ONLY public.events
     ADD CONSTRAINT events_pkey PRIMARY KEY (task, seq);
 ALTER TABLE ONLY public.facts
@@ -204,6 +230,10 @@ ALTER TABLE ONLY public.receipts
     ADD CONSTRAINT receipts_pkey PRIMARY KEY (actor, key);
 ALTER TABLE ONLY public.sessions
     ADD CONSTRAINT sessions_pkey PRIMARY KEY (connection);
+ALTER TABLE ONLY public.shared_results
+    ADD CONSTRAINT shared_results_pkey PRIMARY KEY (task);
+ALTER TABLE ONLY public.sign_ins
+    ADD CONSTRAINT sign_ins_pkey PRIMARY KEY (hash);
 ALTER TABLE ONLY public.task_files
     ADD CONSTRAINT task_files_pkey PRIMARY KEY (file, task);
 ALTER TABLE ONLY public.tasks
