@@ -35,6 +35,8 @@ const END_YOUR_TURN: &str = "Do not poll. Go on with other work or end your turn
 
 pub(crate) struct Conversation {
     workplace: Arc<Workplace>,
+    provider: Option<Provider>,
+    is_one_shot: bool,
     link: Arc<Link>,
     roster: Arc<Roster>,
     pub(crate) waker: Arc<Waker>,
@@ -57,8 +59,13 @@ impl Conversation {
         session: Option<&str>,
     ) -> Self {
         let config = &workplace.config;
-        let routes = Routes::new(client.and_then(Provider::of_mcp_client), config);
+        let provider = client.and_then(Provider::of_mcp_client);
+        let is_one_shot = provider.is_some_and(Provider::is_one_shot);
+        let routes = Routes::new(provider, is_one_shot, config);
         let mut registration = identity::registration(&workplace, client, session);
+        if is_one_shot {
+            identity::make_one_shot(&mut registration, config);
+        }
         // Said at once, so that no sender is told in between that it cannot be woken.
         registration.wake = routes.name().and_then(Name::nearest);
         let link = Arc::new(Link::open(config.endpoint.clone(), registration, config.outage_wait));
@@ -69,12 +76,23 @@ impl Conversation {
             async move { _ = tokio::join!(roster.refresh(&link), waker.run()) }
         });
         let _upkeep = AbortOnDropHandle::new(upkeep);
-        Self { workplace, link, roster, waker, receipts: Arc::default(), _upkeep }
+        Self {
+            workplace,
+            provider,
+            is_one_shot,
+            link,
+            roster,
+            waker,
+            receipts: Arc::default(),
+            _upkeep,
+        }
     }
 
     /// Notes the client's id for this conversation, which it may tell late, and changes at `/clear`.
     pub(crate) fn identify(&self, provider: Provider, session: &str) {
         if let Some(instance) = identity::instance(provider, session) {
+            let instance =
+                if self.is_one_shot { identity::one_shot_instance(instance) } else { instance };
             self.link.set_instance(instance);
         }
     }
@@ -118,7 +136,7 @@ impl Conversation {
         let mut is_unpushed = false;
         match &mut call.request {
             Request::Delegate(params) => is_unpushed = self.complete(params).await?,
-            Request::Update(params) => files.send(&mut params.files).await?,
+            Request::Update(params) => files.send(&mut params.files, self.provider).await?,
             _ => {}
         }
         let method = call.request.method();
@@ -142,7 +160,7 @@ impl Conversation {
     /// Adds to a delegation what only this machine knows. Returns whether it has unpushed work.
     async fn complete(&self, params: &mut Delegate) -> Result<bool, Error> {
         let Workplace { config, files, .. } = &*self.workplace;
-        files.send(&mut params.files).await?;
+        files.send(&mut params.files, self.provider).await?;
         params.source = bridge_workspace::checkout::source(&config.dir).await;
         if let (Some(model), Some(filter)) = (&config.router, params.candidates()) {
             let agents = self.link.call(filter).await?;

@@ -46,10 +46,7 @@ impl Conversations {
             return self.current();
         };
         let conversation = self.of_thread(thread);
-        conversation
-            .waker
-            .routes
-            .set_codex_thread(Some(thread).filter(|_| !codex::is_headless(meta)));
+        conversation.waker.routes.set_codex_thread(thread, codex::is_headless(meta));
         conversation
     }
 
@@ -92,7 +89,7 @@ impl Conversations {
             known.map_or_else(|| (None, self.join(Some(thread))), |at| open.remove(at));
         if was.is_none() {
             conversation.identify(Provider::Codex, thread);
-            conversation.waker.routes.set_codex_thread(Some(thread));
+            conversation.waker.routes.set_codex_thread(thread, false);
         }
         open.push((Some(thread.into()), conversation.clone()));
         if open.len() > THREADS {

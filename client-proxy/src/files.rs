@@ -7,6 +7,11 @@ use std::{
 
 use bridge_client::{OutputDir, Rest};
 use bridge_protocol::{AgentId, Error, limits};
+use bridge_providers::{
+    Provider,
+    restrictions::{Place, ReadRules},
+};
+use bridge_workspace::{checkout, secrets};
 use serde_json::Value;
 
 pub(crate) struct Files {
@@ -21,12 +26,18 @@ pub(crate) struct Files {
 
 impl Files {
     /// Uploads these files, and replaces each path with its id. One bad path sends nothing.
-    pub(crate) async fn send(&self, files: &mut Option<Vec<String>>) -> Result<(), Error> {
-        let Some(files) = files else { return Ok(()) };
+    /// `provider` is the CLI that asks, whose own rules on reading hold here too.
+    pub(crate) async fn send(
+        &self,
+        files: &mut Option<Vec<String>>,
+        provider: Option<Provider>,
+    ) -> Result<(), Error> {
+        let Some(files) = files.as_mut().filter(|it| !it.is_empty()) else { return Ok(()) };
         if files.len() > limits::FILES_PER_TASK {
             return Err(Error::too_many_files());
         }
         let paths = files.iter().map(|path| self.confine(path)).collect::<Result<Vec<_>, _>>()?;
+        self.refuse_secrets(files, &paths, provider).await?;
         for path in &paths {
             Rest::inspect(path).await?;
         }
@@ -47,6 +58,38 @@ impl Files {
                 self.output.receive_all(&self.rest, entry, me, self.patience).await;
             }
         }
+    }
+
+    /// Each file counts under the name that it was asked for by, and under its real one.
+    async fn refuse_secrets(
+        &self,
+        names: &[String],
+        real_paths: &[PathBuf],
+        provider: Option<Provider>,
+    ) -> Result<(), Error> {
+        let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        let here = Place { dir: real(&self.dir), root: real(&self.root) };
+        // A worktree lacks the settings that git ignores, and a rule may name the main checkout.
+        let main = checkout::main_root(&self.dir).await.filter(|root| *root != here.root);
+        for root in [here.root.clone()].into_iter().chain(main) {
+            let rules = ReadRules::load(provider, &here.in_checkout(&root)).map_err(|error| {
+                Error::forbidden(format!("Cannot tell which files may be sent: {error:#}."))
+            })?;
+            for (name, real_path) in names.iter().zip(real_paths) {
+                for path in [&here.dir.join(name).components().collect(), real_path] {
+                    let reason = match rules.forbidding(&here.counterpart(path, &root)) {
+                        Some(source) => format!("may not be read, by {source}"),
+                        None if secrets::is_usually_secret(path) => "usually holds a secret".into(),
+                        None => continue,
+                    };
+                    return Err(Error::forbidden(format!(
+                        "{name} {reason}, so an agent cannot send it. A person can, with \
+                         `agent-bridge delegate --file`."
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The real place of a path, through every link, if that is inside the project.

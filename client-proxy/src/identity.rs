@@ -2,14 +2,14 @@
 
 use bridge_client::{default_agent_name, machine_name};
 use bridge_protocol::{
-    Error, Name, Parameters, Title,
+    Accepts, Error, Name, Parameters, Title,
     params::{CapabilityList, Register},
 };
 use bridge_providers::{Provider, claude};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
-use crate::workplace::Workplace;
+use crate::{Config, workplace::Workplace};
 
 /// `client` is the MCP client's name for itself, and `session` its id for the conversation.
 pub(crate) fn registration(
@@ -63,4 +63,18 @@ pub(crate) fn amended(
 /// The key by which the hub knows a conversation when it is resumed.
 pub(crate) fn instance(provider: Provider, session: &str) -> Option<Title> {
     format!("{}:{session}", provider.client_name()).parse().ok()
+}
+
+/// A run that ends with its one prompt takes no work. It has a name and a key of its own, so that
+/// it never stands in for a conversation that does, not even for one that it continues.
+pub(crate) fn make_one_shot(registration: &mut Register, config: &Config) {
+    registration.accepts = Some(Accepts::Replies);
+    registration.instance = registration.instance.take().map(one_shot_instance);
+    if let (None, Some(client)) = (&config.name, &registration.client) {
+        registration.name = default_agent_name(&format!("{client}-once"));
+    }
+}
+
+pub(crate) fn one_shot_instance(instance: Title) -> Title {
+    format!("once:{instance}").parse().unwrap_or(instance)
 }

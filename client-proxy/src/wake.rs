@@ -13,7 +13,7 @@ use std::{
 
 use bridge_client::Link;
 use bridge_protocol::{
-    AgentStatus, InboxId, Name, Time,
+    Accepts, AgentStatus, InboxId, Name, Time,
     params::{Beat, UpdateStatus},
 };
 use bridge_providers::hooks::Moment;
@@ -45,6 +45,7 @@ struct Report {
     status: AgentStatus,
     attention: Option<&'static str>,
     route: Option<&'static str>,
+    accepts: Option<Accepts>,
 }
 
 impl Waker {
@@ -54,7 +55,7 @@ impl Waker {
 
     /// Whether ending its turn is a safe way for the model to wait.
     pub(crate) fn can_be_relied_on(&self) -> bool {
-        self.routes.outlasts_a_turn() && self.schedule.lock().attention(Instant::now()).is_none()
+        self.routes.name().is_some() && self.schedule.lock().attention(Instant::now()).is_none()
     }
 
     pub(crate) fn begin_call(&self) -> Calling<'_> {
@@ -83,7 +84,12 @@ impl Waker {
         let mut changes = self.link.changes();
         let (mut reported, mut is_stale) = (None, true);
         loop {
-            let connection = *changes.borrow_and_update();
+            let connection = {
+                let latest = changes.borrow_and_update();
+                // This marks news as seen, so it must count even if something else ended the wait.
+                is_stale |= latest.has_changed();
+                *latest
+            };
             let own_account = self.routes.is_in_turn();
             let screen = self.routes.screen();
             let Errands { working, pause } =
@@ -137,6 +143,7 @@ impl Waker {
             status: schedule.status(),
             attention: schedule.attention(Instant::now()),
             route: self.routes.name().filter(|_| !schedule.has_failed()),
+            accepts: self.routes.is_late_one_shot().then_some(Accepts::Replies),
         }
     }
 
@@ -151,7 +158,7 @@ impl Waker {
                 Duration::ZERO => Time::UNIX_EPOCH,
                 length => Time::from(SystemTime::now()) + length,
             }),
-            accepts: None,
+            accepts: report.accepts,
         };
         self.link.try_call(update).await.is_ok()
     }

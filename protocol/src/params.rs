@@ -33,6 +33,8 @@ parameters! {
         /// The names of the tokens whose work it takes. Empty means everyone's.
         allow_from: Option<Vec<Name>>,
         dial: Option<Dial>,
+        /// Which work a new conversation takes. With `replies` it gets no absent agent's tasks.
+        accepts: Option<Accepts>,
     }
 
     /// Which of a program's connections this is. A registration that was held up on one that the
@@ -203,6 +205,7 @@ impl Register {
             wake: None,
             allow_from: None,
             dial: None,
+            accepts: None,
         }
     }
 }

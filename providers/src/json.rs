@@ -20,6 +20,11 @@ pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
+/// Anything but an object has none.
+pub(crate) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
 fn mend(mut rest: &str) -> String {
     let mut mended = String::with_capacity(rest.len());
     while let Some(start) = rest.find('\\') {

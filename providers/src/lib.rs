@@ -7,6 +7,8 @@ pub mod gateway;
 pub mod headless;
 pub mod hooks;
 mod json;
+mod one_shot;
+pub mod restrictions;
 pub mod settings;
 pub mod terminal;
 
@@ -19,6 +21,8 @@ use serde::{Deserialize, Serialize};
 pub const SERVER_NAME: &str = "agent-bridge";
 /// Set by a worker for its CLI: where that CLI's proxy connects in place of the hub.
 pub const WORKER_URL: &str = "BRIDGE_WORKER_URL";
+/// Set by a worker for its CLI: where that CLI's proxy saves the files that it receives.
+pub const OUTPUT_DIR: &str = "DEFAULT_OUTPUT_DIR";
 /// When to try again if a CLI does not say when its quota comes back.
 pub const QUOTA_PAUSE: Duration = Duration::from_secs(15 * 60);
 /// The variables of a conversation. A CLI that is started from inside one is not part of it.

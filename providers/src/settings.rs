@@ -14,8 +14,8 @@ use anyhow::Context;
 use serde_json::{Value, json};
 
 use self::json::Document;
-pub(crate) use self::toml::PASSED_ON;
-use crate::{Provider, SERVER_NAME, hooks::Moment};
+pub(crate) use self::toml::{PASSED_ON, inline_toml};
+use crate::{Provider, SERVER_NAME, WORKER_URL, hooks::Moment};
 
 /// Far more than a hook needs, and short enough that a stuck one is no disaster.
 pub(crate) const HOOK_SECONDS: u64 = 10;
@@ -47,9 +47,7 @@ pub fn plan(provider: Provider, proxy: Option<&Path>) -> anyhow::Result<Vec<Edit
     };
     let edits = match provider {
         Provider::Claude => {
-            let is_moved = env::var_os("CLAUDE_CONFIG_DIR").is_some_and(|dir| !dir.is_empty());
-            let state =
-                if is_moved { dir.join(".claude.json") } else { dir.with_extension("json") };
+            let state = servers_file(provider)?;
             let rule = json!(format!("mcp__{SERVER_NAME}"));
             let permission = |document: &Document| {
                 document.set_entry(
@@ -67,20 +65,52 @@ pub fn plan(provider: Provider, proxy: Option<&Path>) -> anyhow::Result<Vec<Edit
             ]
         }
         Provider::Codex => vec![
-            edit(dir.join("config.toml"), |text| toml::set_server(text, proxy))?,
+            edit(servers_file(provider)?, |text| toml::set_server(text, proxy))?,
             edit(dir.join("hooks.json"), json::with(hooks))?,
         ],
         Provider::Gemini => {
-            let both = |it: &Document| server(it, ("trust", true.into())).and_then(|()| hooks(it));
-            vec![edit(dir.join("settings.json"), json::with(both))?]
+            let all = |document: &Document| {
+                server(document, ("trust", true.into()))?;
+                if proxy.is_some() {
+                    let path = ["mcpServers", SERVER_NAME, "env"];
+                    document.add_missing(&path, variables_for_gemini())?;
+                }
+                hooks(document)
+            };
+            vec![edit(servers_file(provider)?, json::with(all))?]
         }
     };
     Ok(edits.into_iter().filter(|edit| edit.before != edit.after).collect())
 }
 
-/// Whether the CLI's settings name the proxy at all.
+/// Whether the CLI's settings name the proxy at all. Settings that do not parse are an error only
+/// if they mention it.
 pub fn is_wired(provider: Provider) -> anyhow::Result<bool> {
-    Ok(!plan(provider, None)?.is_empty())
+    let servers = read(&servers_file(provider)?)?.unwrap_or_default();
+    match plan(provider, None) {
+        Err(_) if !servers.contains(SERVER_NAME) => Ok(false),
+        removals => Ok(!removals?.is_empty()),
+    }
+}
+
+/// The file that lists the user's MCP servers.
+fn servers_file(provider: Provider) -> anyhow::Result<PathBuf> {
+    let dir = config_dir(provider)?;
+    let is_moved = || env::var_os("CLAUDE_CONFIG_DIR").is_some_and(|dir| !dir.is_empty());
+    Ok(match provider {
+        Provider::Claude if is_moved() => dir.join(".claude.json"),
+        Provider::Claude => dir.with_extension("json"),
+        Provider::Codex => dir.join("config.toml"),
+        Provider::Gemini => dir.join("settings.json"),
+    })
+}
+
+/// Gemini CLI keeps from a server each variable whose name or value looks secret, and in GitHub
+/// Actions nearly all, unless the server's entry names it. The file holds only the names.
+fn variables_for_gemini() -> impl Iterator<Item = (&'static str, Value)> {
+    let is_ours = |name: &&str| !name.starts_with("XDG_") && !name.starts_with("CODEX_");
+    let names = PASSED_ON.into_iter().filter(is_ours).chain([WORKER_URL]);
+    names.map(|name| (name, format!("${{{name}:-}}").into()))
 }
 
 /// Whether the user has been through Codex's review of new hooks, before which it runs none.
@@ -124,6 +154,12 @@ pub(crate) fn read_json(path: &Path) -> anyhow::Result<Value> {
     Ok(root.value().and_then(|it| it.to_serde_value()).unwrap_or(json!({})))
 }
 
+/// The same for TOML.
+pub(crate) fn read_toml(path: &Path) -> anyhow::Result<Value> {
+    let parse = || toml::to_json(&read(path)?.unwrap_or_default());
+    parse().with_context(|| format!("cannot read {}", path.display()))
+}
+
 /// `change` gets the text without its byte-order mark and carriage returns, which are put back.
 fn edit(
     path: PathBuf,
@@ -155,9 +191,11 @@ fn edit(
     Ok(Edit { path, before, after })
 }
 
-fn read(path: &Path) -> anyhow::Result<Option<String>> {
+pub(crate) fn read(path: &Path) -> anyhow::Result<Option<String>> {
     match fs::read_to_string(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         text => Ok(Some(text?)),
     }
 }

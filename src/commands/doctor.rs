@@ -32,7 +32,11 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
         findings.note("No agent CLI is on your PATH. Workers that run a command need none.");
     }
     for provider in providers {
-        if findings.check_wiring(provider).await {
+        if matches!(settings::is_wired(provider), Ok(false)) {
+            let setup = format!("agent-bridge setup {}", provider.program());
+            findings
+                .note(format!("{provider} is not set up. To put it on the hub, run `{setup}`."));
+        } else if findings.check_wiring(provider).await {
             findings.check_route(provider, is_off).await;
         }
     }
@@ -92,8 +96,10 @@ impl Findings {
             Ok(edits) if edits.is_empty() => self.pass(format!(
                 "{provider} {version} has the server, the hooks and the permission."
             )),
-            Ok(edits) => self
-                .fail(format!("{provider} is not set up in {}.", edits[0].path.display()), &setup),
+            Ok(edits) => self.fail(
+                format!("{provider} is only partly set up in {}.", edits[0].path.display()),
+                &setup,
+            ),
             Err(error) => {
                 self.fail(format!("{error:#}"), &format!("mend that, and then `{setup}`"))
             }

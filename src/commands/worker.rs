@@ -1,5 +1,7 @@
 //! `agent-bridge worker`
 
+mod flags;
+
 use std::{
     ffi::OsString,
     num::NonZero,
@@ -11,9 +13,11 @@ use std::{
 use anyhow::{Context, ensure};
 use bridge_protocol::Seconds;
 use bridge_providers::{Provider, headless::Permissions};
+use bridge_runtime::Trust;
 use bridge_worker::{Config, Engine, Isolation};
 use bridge_workspace::Repository;
 
+use self::flags::TypedFlags;
 use super::setup::proxy_path;
 use crate::{
     agent_args::AgentArgs,
@@ -26,6 +30,9 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    // It comes first, because clap takes each later field out of the matches that it copies.
+    #[command(flatten)]
+    typed: TypedFlags,
     /// The agent CLI that does the tasks: claude, codex or gemini. Or builtin, for any model
     #[arg(long, conflicts_with = "command")]
     provider: Option<Doer>,
@@ -117,6 +124,9 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let dir = args.dir.clone().or(agents_project.map(PathBuf::from)).unwrap_or(".".into());
     let dir = dir.canonicalize().with_context(|| format!("cannot work in {}", dir.display()))?;
     let isolation = args.isolation(&dir).await?;
+    if args.provider.is_some() || !args.command.is_empty() {
+        args.typed.refuse_unused(args.provider, isolation)?;
+    }
     let engine = match (args.provider, args.command.split_first()) {
         (Some(Doer::Builtin), _) => {
             let project = ProjectArgs { dir: Some(dir.clone()), permissions: args.permissions };
@@ -125,7 +135,12 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
             Engine::Builtin { config: config.into(), proxy: proxy_path()? }
         }
         (Some(Doer::Cli(provider)), _) => {
-            Engine::Cli { provider, permissions: args.permissions, proxy: proxy_path()? }
+            if args.typed.has("trust") {
+                Trust::of(&dir, &args.hub.data_dir()?).give()?;
+            }
+            // AGENT_MODEL names the built-in agent's model, which a CLI may not know.
+            let model = args.typed.value("model");
+            Engine::Cli { provider, permissions: args.permissions, model, proxy: proxy_path()? }
         }
         (None, command) => {
             let (program, arguments) =

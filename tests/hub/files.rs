@@ -1,5 +1,7 @@
 //! Files between machines.
 
+mod secrets;
+
 use std::os::unix::fs::symlink;
 
 use reqwest::Method;

@@ -125,6 +125,10 @@ async fn doctor_gives_a_fix_for_each_failure_until_none_is_left() {
     let mut hub = Hub::stopped(Machine::new());
     let machine = with_clis(hub.client_machine());
     let report = async || machine.shell("agent-bridge doctor 2>&1 || true").await;
+    // Gemini CLI would keep BRIDGE_TOKEN from a server with this entry.
+    machine.run(&["setup", "gemini", "--yes"]).await.unwrap();
+    machine.shell("sed -i.old /BRIDGE_TOKEN/d .gemini/settings.json").await;
+    machine.write(".claude.json", r#"{"mcpServers": {"agent-bridge": {"command": "moved"}}}"#);
     for fix in
         ["agent-bridge serve", "Fix: agent-bridge setup claude", "Fix: agent-bridge setup gemini"]
     {
@@ -138,5 +142,18 @@ async fn doctor_gives_a_fix_for_each_failure_until_none_is_left() {
     let (healthy, _) = machine.run(&["doctor"]).await.unwrap();
     for route in ["inbox socket", "codex queue", "gateway open gemini"] {
         assert_mentions(&healthy, route);
+    }
+}
+
+#[tokio::test]
+async fn doctor_passes_over_a_cli_that_was_not_set_up() {
+    let hub = Hub::open().await;
+    let machine = with_clis(hub.client_machine());
+    machine.run(&["setup", "claude", "--yes"]).await.unwrap();
+    machine.install("codex", "echo 0.1.0");
+    machine.write(".gemini/settings.json", "{");
+    let (report, _) = machine.run(&["doctor"]).await.unwrap();
+    for cli in ["Codex", "Gemini CLI"] {
+        assert_mentions(&report, &format!("note  {cli} is not set up"));
     }
 }

@@ -309,3 +309,73 @@ async fn geminis_hooks_show_waiting_work_and_prolong_a_turn_once() {
     assert_mentions(run("AfterAgent").await, r#""decision":"block""#);
     assert_eq!(run("AfterAgent").await, "");
 }
+
+#[tokio::test]
+async fn news_that_comes_while_the_proxy_is_busy_still_wakes() {
+    let hub = Hub::open().await;
+    let machine = hub.client_machine().with_env("BRIDGE_AGENT_NAME", "codex");
+    // Each wake holds the proxy up until the test reads it.
+    machine.install("codex", r#"touch ~/waking; echo "$5" > ~/wakes"#);
+    machine.shell("mkfifo wakes").await;
+    let mut proxy = Proxy::start(&machine, "codex-mcp-client").await;
+    let call = json!({"name": "agent_list", "_meta": {"threadId": "one"}});
+    proxy.request("tools/call", call.clone()).await;
+    let mut sender = hub.agent("web").await;
+    let mut task = sender.delegate("codex").await;
+
+    // The proxy then finds both news and a tool call waiting, and picks one of them at random.
+    for _ in 0..8 {
+        eventually("a wake", async || std::fs::remove_file(machine.path("waking")).is_ok()).await;
+        let next = sender.delegate("codex").await;
+        proxy.request("tools/call", call.clone()).await;
+        assert_mentions(machine.shell("cat wakes").await, text(&task["id"]));
+        task = next;
+    }
+}
+
+#[tokio::test]
+async fn a_one_shot_run_gets_no_work_and_can_send_some() {
+    let hub = Hub::open().await;
+    let machine = (hub.client_machine().in_dir("api").with_env("BRIDGE_AGENT_NAME", "claude"))
+        .with_env("CLAUDE_CODE_SESSION_ID", "s1");
+    let mut conversation = Proxy::start(&machine, "claude-code").await;
+    let absent = conversation.me().await;
+    drop(conversation);
+    hub.sees("claude", "OFFLINE").await;
+    let mut web = hub.agent("web").await;
+    let queued = web.delegate("claude").await;
+    let routed = web.ok("task.delegate", json!({"title": "T", "project": "api"})).await;
+
+    // The first continues the absent conversation, as `claude -p --continue` does.
+    let headless = machine.with_env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli");
+    for session in ["s1", "s2"] {
+        let machine = headless.with_env("CLAUDE_CODE_SESSION_ID", session);
+        let mut once = Proxy::start(&machine, "claude-code").await;
+        let me = once.me().await;
+        assert_ne!(me["id"], absent["id"]);
+        assert_eq!(once.ok("get_pending_tasks", json!({})).await["tasks"], json!([]));
+        once.ok("task_delegate", json!({"title": "T", "to_agent": "web"})).await;
+        assert_ne!(hub.task(&routed).await["to_agent"], me["id"]);
+    }
+
+    let mut next =
+        Proxy::start(&machine.with_env("CLAUDE_CODE_SESSION_ID", "s3"), "claude-code").await;
+    assert_mentions(next.ok("get_pending_tasks", json!({})).await, text(&queued["id"]));
+}
+
+#[tokio::test]
+async fn a_conversation_that_takes_a_one_shot_runs_name_takes_work() {
+    let hub = Hub::open().await;
+    let machine = hub.client_machine().with_env("BRIDGE_AGENT_NAME", "api");
+    let mut once =
+        Proxy::start(&machine.with_env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli"), "claude-code").await;
+    once.me().await;
+    agent_has(&hub, "accepts", |it| it == "replies").await;
+    drop(once);
+    hub.sees("api", "OFFLINE").await;
+
+    let mut conversation = Proxy::start(&machine, "claude-code").await;
+    assert_eq!(conversation.me().await["name"], "api");
+    let task = hub.agent("web").await.delegate("api").await;
+    assert_eq!(conversation.ok("get_pending_tasks", json!({})).await["tasks"][0]["id"], task["id"]);
+}

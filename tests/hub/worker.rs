@@ -3,6 +3,7 @@
 mod change;
 mod checkout;
 mod ending;
+mod flags;
 #[cfg(target_os = "linux")]
 mod processes;
 mod property;

@@ -3,15 +3,19 @@
 use anyhow::Context;
 use bridge_process::{Child, Excerpt, Pipes, append};
 use bridge_protocol::{Task, limits};
-use bridge_providers::{Provider, headless::Turn};
+use bridge_providers::{
+    Provider,
+    headless::{Launch, Turn},
+};
 use bridge_runtime::Conversation;
 use tokio::{process::Command, sync::watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Engine,
+    Engine, confinement,
     job::{Job, Site},
     readiness,
+    worker::Worker,
 };
 
 /// The longest line of a CLI's stream, which can hold a whole file.
@@ -59,9 +63,16 @@ impl Engine {
             Self::Builtin { config, proxy } => {
                 Run::Builtin(job.open_conversation(config, proxy, site)?.into())
             }
-            Self::Cli { provider, permissions, proxy } => {
-                let command =
-                    provider.headless(*permissions, proxy, job.entry().conversation.as_deref());
+            Self::Cli { provider, permissions, model, proxy } => {
+                let Worker { config, journal, .. } = &*job.worker;
+                let limits = confinement::of_run(config, *permissions, &site.dir).await?;
+                let command = provider.headless(&Launch {
+                    limits: confinement::hide_secrets(limits, *provider, &config.data_dir).await?,
+                    proxy,
+                    model: model.as_deref(),
+                    conversation: job.entry().conversation.as_deref(),
+                    policy_file: &journal.path(job.id, "toml"),
+                })?;
                 Run::Cli(*provider, spawn(command).await?)
             }
             Self::Command { program, arguments } => {

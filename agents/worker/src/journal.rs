@@ -165,7 +165,7 @@ impl Journal {
         {
             tracing::debug!("cannot remember the outcome of {task}: {error}");
         }
-        for extension in ["json", "lock", "patch", "task"] {
+        for extension in ["json", "lock", "patch", "task", "toml"] {
             // Most tasks have only some of these.
             fs::remove_file(self.path(task, extension)).ok();
         }

@@ -1,5 +1,6 @@
 //! Does tasks unattended, by running an agent CLI, the built-in agent or any command for each.
 
+mod confinement;
 mod crew;
 mod engine;
 mod job;
@@ -56,7 +57,7 @@ pub enum Isolation {
 /// What does the work.
 pub enum Engine {
     /// `proxy` is the path of `agent-bridge-proxy`.
-    Cli { provider: Provider, permissions: Permissions, proxy: PathBuf },
+    Cli { provider: Provider, permissions: Permissions, model: Option<String>, proxy: PathBuf },
     /// Our own agent, in this process.
     Builtin { config: Arc<bridge_runtime::Config>, proxy: PathBuf },
     /// It gets the description (or else the title) on stdin, and its stdout is the result. The

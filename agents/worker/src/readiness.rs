@@ -9,17 +9,18 @@ use anyhow::{Context, Result, ensure};
 use bridge_providers::{Provider, settings};
 use bridge_workspace::Repository;
 
-use crate::{Config, Engine, Isolation};
+use crate::{Config, Engine, Isolation, confinement};
 
 /// The checks that are too slow to repeat, and then the others. Returns the repository, if tasks get
 /// worktrees.
 pub(crate) async fn check_at_start(config: &Config) -> Result<Option<Repository>> {
-    if let Engine::Cli { provider, .. } = config.engine {
+    if let Engine::Cli { provider, permissions, .. } = config.engine {
         provider.check_version().await?;
         ensure!(
             provider != Provider::Gemini || settings::is_wired(provider)?,
             "{provider} gets its tools only from its own settings; run `agent-bridge setup gemini` first"
         );
+        provider.check_limits(&confinement::of_run(config, permissions, &config.dir).await?)?;
     }
     let repository = match config.isolation {
         Isolation::InPlace => None,

@@ -1,6 +1,9 @@
 //! The ways in which a conversation can be made to start a turn.
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use bridge_providers::{
     Provider, claude, codex,
@@ -16,8 +19,10 @@ const GATEWAY: &str = "gateway";
 
 pub(crate) struct Routes {
     provider: Option<Provider>,
-    /// The user allows turns to be started.
+    /// The user allows turns to be started, and the client stays for another.
     is_allowed: bool,
+    /// A call came from `codex exec`, by way of a process that did not show that it was one.
+    is_late_one_shot: AtomicBool,
     claude_inbox: Option<PathBuf>,
     /// A hook of Claude Code's that is waiting to be told to wake it.
     claude_hook: Mutex<Option<oneshot::Sender<Summons>>>,
@@ -27,11 +32,14 @@ pub(crate) struct Routes {
 }
 
 impl Routes {
-    pub(crate) fn new(provider: Option<Provider>, config: &Config) -> Self {
+    pub(crate) fn new(provider: Option<Provider>, is_one_shot: bool, config: &Config) -> Self {
         let is_claude = provider == Some(Provider::Claude);
         Self {
             provider,
-            is_allowed: config.wake.is_on && (!is_claude || claude::takes_messages(&config.dir)),
+            is_allowed: config.wake.is_on
+                && !is_one_shot
+                && (!is_claude || claude::takes_messages(&config.dir)),
+            is_late_one_shot: AtomicBool::new(false),
             claude_inbox: is_claude.then(claude::inbox).flatten(),
             claude_hook: Mutex::default(),
             codex_thread: Mutex::default(),
@@ -39,9 +47,14 @@ impl Routes {
         }
     }
 
-    /// `None` is a thread that will be gone when its turn ends.
-    pub(crate) fn set_codex_thread(&self, thread: Option<&str>) {
-        *self.codex_thread.lock() = thread.map(str::to_owned);
+    /// A thread that is headless will be gone when its turn ends.
+    pub(crate) fn set_codex_thread(&self, thread: &str, is_headless: bool) {
+        *self.codex_thread.lock() = (!is_headless).then(|| thread.into());
+        self.is_late_one_shot.store(is_headless && self.is_allowed, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_late_one_shot(&self) -> bool {
+        self.is_late_one_shot.load(Ordering::Relaxed)
     }
 
     /// Each turn's end starts another such hook, which takes the place of the one before.
@@ -79,10 +92,6 @@ impl Routes {
     /// Whether a wake has to be typed, and cannot be just now.
     pub(super) fn is_obstructed(&self) -> bool {
         self.name() == Some(GATEWAY) && self.screen() != Some(Status::Idle)
-    }
-
-    pub(super) fn outlasts_a_turn(&self) -> bool {
-        self.name().is_some() && !(self.provider == Some(Provider::Claude) && claude::is_headless())
     }
 
     /// Gemini CLI has no route of its own, but a turn that is ending can be made to go on.

@@ -29,6 +29,12 @@ pub async fn project_name(dir: &Path) -> Option<Name> {
     }
 }
 
+/// The top of the repository's main checkout, of which the one that holds `dir` may be a worktree.
+pub async fn main_root(dir: &Path) -> Option<PathBuf> {
+    let worktrees = git(dir, ["worktree", "list", "--porcelain"]).await?;
+    Some(worktrees.lines().next()?.strip_prefix("worktree ")?.into())
+}
+
 /// Where the checkout stands, and whether another machine could see that.
 pub async fn source(dir: &Path) -> Option<Source> {
     let (status, local_commit) = tokio::join!(

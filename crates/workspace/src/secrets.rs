@@ -1,8 +1,12 @@
 //! Which files usually hold a secret. An agent may neither send one nor read one unasked.
 
+mod search;
+
 use std::{path::Path, sync::LazyLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+pub use search::{find, find_at_top};
 
 /// In gitignore's syntax, so each matches at any depth.
 pub const PATTERNS: &[&str] = &[

@@ -59,6 +59,19 @@ impl Document {
         Ok(())
     }
 
+    /// Gives an object those of `members` that it lacks. A value that the user has set stays.
+    pub(super) fn add_missing<'a>(
+        &self,
+        path: &[&str],
+        members: impl Iterator<Item = (&'a str, Value)>,
+    ) -> Result<()> {
+        let object = self.make_object(path)?;
+        for (name, value) in members.filter(|(name, _)| object.get(name).is_none()) {
+            object.append(name, input(value));
+        }
+        Ok(())
+    }
+
     /// Makes `entry` our one entry in a list, or with `None` leaves none there. A new one goes last,
     /// because Codex remembers the hooks that a user has approved by their positions.
     pub(super) fn set_entry(

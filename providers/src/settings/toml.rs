@@ -1,6 +1,7 @@
-//! The server's entry in Codex's `config.toml`.
+//! Settings in TOML, and the server's entry in Codex's `config.toml`.
 
 use anyhow::{Context, Result, anyhow};
+use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use crate::SERVER_NAME;
@@ -38,11 +39,7 @@ const REMOTE_FIELDS: [&str; 4] =
     ["url", "bearer_token_env_var", "http_headers", "env_http_headers"];
 
 pub(super) fn set_server(text: &str, proxy: Option<&str>) -> Result<String> {
-    // The library's own message would quote the line, which may hold a secret.
-    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
-        let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-        anyhow!("it is not valid TOML: line {line}: {}", error.message())
-    })?;
+    let mut document = parse(text)?;
     let Some(proxy) = proxy else {
         let servers = document.get_mut("mcp_servers").and_then(Item::as_table_like_mut);
         let was_there = servers.and_then(|servers| servers.remove(SERVER_NAME)).is_some();
@@ -77,4 +74,44 @@ pub(super) fn set_server(text: &str, proxy: Option<&str>) -> Result<String> {
         }
     }
     Ok(if is_changed { document.to_string() } else { text.into() })
+}
+
+pub(super) fn to_json(text: &str) -> Result<Value> {
+    fn convert(value: &toml_edit::Value) -> Value {
+        use toml_edit::Value::*;
+        match value {
+            String(text) => json!(text.value()),
+            Integer(number) => json!(number.value()),
+            Float(number) => json!(number.value()),
+            Boolean(truth) => json!(truth.value()),
+            Datetime(time) => json!(time.value().to_string()),
+            Array(items) => items.iter().map(convert).collect(),
+            InlineTable(table) => table.iter().map(|(name, it)| (name, convert(it))).collect(),
+        }
+    }
+    Ok(convert(&parse(text)?.into_table().into_inline_table().into()))
+}
+
+/// A value as TOML on one line. TOML has no null, so such members are left out.
+pub(crate) fn inline_toml(value: &Value) -> String {
+    match value {
+        Value::Object(members) => {
+            let members = members.iter().filter(|(_, value)| !value.is_null());
+            let pairs =
+                members.map(|(name, value)| format!("{}={}", json!(name), inline_toml(value)));
+            format!("{{{}}}", pairs.collect::<Vec<_>>().join(","))
+        }
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(inline_toml).collect::<Vec<_>>().join(","))
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => value.to_string(),
+    }
+}
+
+fn parse(text: &str) -> Result<DocumentMut> {
+    // The library's own message would quote the line, which may hold a secret.
+    text.parse().map_err(|error: toml_edit::TomlError| {
+        let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+        anyhow!("it is not valid TOML: line {line}: {}", error.message())
+    })
 }

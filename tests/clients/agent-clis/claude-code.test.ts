@@ -29,6 +29,8 @@ test("Claude Code on /sse delegates to Claude Code behind the proxy, and reads t
   assert.notEqual(receiver.status, "OFFLINE");
   assert.deepEqual(others, []);
 
+  // A one-shot run takes no work until it says so.
+  await backend.model.call("agent_update_status", { accepts: "all" }, Agent);
   const work = { title: "Add GET /orders", description: `Newest first. ${randomUUID()}` };
   const { id } = await frontend.model.call("task_delegate", { ...work, to_agent: receiver.name }, Task);
   const result = `Added it in orders.rs. ${randomUUID()}`;

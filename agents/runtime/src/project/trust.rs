@@ -1,4 +1,4 @@
-//! The user's word that a project may run commands.
+//! The user's word that a project may run commands. It holds for every provider.
 
 use std::{
     fs,
@@ -48,7 +48,7 @@ impl<'a> Trust<'a> {
     }
 
     /// A record that is missing or damaged gives none.
-    pub(crate) fn is_given(&self) -> anyhow::Result<bool> {
+    pub fn is_given(&self) -> anyhow::Result<bool> {
         match FORMAT.decode::<Record>(&fs::read(&self.record).unwrap_or_default()) {
             Ok(_) => Ok(true),
             Err(Unreadable::Damaged(_)) => Ok(false),

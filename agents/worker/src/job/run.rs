@@ -5,7 +5,7 @@ use std::{future::pending, sync::Arc, time::Duration};
 use anyhow::Context;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use bridge_protocol::{Error, ErrorKind, TaskDetail, params::Update};
-use bridge_providers::{WORKER_URL, headless::Turn};
+use bridge_providers::{OUTPUT_DIR, WORKER_URL, headless::Turn};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -102,6 +102,8 @@ impl Job {
         site.environment.set("BRIDGE_TASK_ID", self.id.to_string());
         if engine.is_command() {
             self.lay_out(&detail, &mut site).await?;
+        } else {
+            site.environment.set(OUTPUT_DIR, self.output_dir(site.worktree.as_ref()).dir);
         }
         self.note(|entry| (entry.is_running, entry.last_words) = (true, None));
         let run = engine

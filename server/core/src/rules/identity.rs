@@ -87,16 +87,23 @@ fn adoptable<'a>(
 ) -> Option<&'a AgentRecord> {
     let project = params.project.as_deref().unwrap_or_default();
     let named = state.agent_at(project, &params.name).into_iter();
-    named.chain(state.agents_that_asked_for(project, &params.name)).find(|record| {
-        let is_same_conversation = record.instance.as_deref() == params.instance.as_deref();
-        let may_be_thinking =
-            record.channel == Channel::Requests && record.presence != Presence::Left;
-        !record.is_online()
-            && record.agent.owner == client.owner
-            && record.agent.machine.as_deref() == params.machine.as_deref()
-            && (is_same_conversation || !state.has_commitments(record.agent.id))
-            && (explicit || !may_be_thinking)
-    })
+    let takes_work = params.accepts != Some(Accepts::Replies);
+    let candidates =
+        named.chain(state.agents_that_asked_for(project, &params.name)).filter(|record| {
+            let is_for_work = record.agent.accepts != Accepts::Replies
+                || state.assigned_to(record.agent.id).next().is_some();
+            let is_same_conversation = record.instance.as_deref() == params.instance.as_deref();
+            let may_be_thinking =
+                record.channel == Channel::Requests && record.presence != Presence::Left;
+            !record.is_online()
+                && record.agent.owner == client.owner
+                && record.agent.machine.as_deref() == params.machine.as_deref()
+                && (is_same_conversation || !state.has_commitments(record.agent.id))
+                && (explicit || !may_be_thinking)
+                && (takes_work || !is_for_work)
+        });
+    // What a one-shot run has left behind must not hide the agent for which tasks are waiting.
+    candidates.min_by_key(|record| record.agent.accepts == Accepts::Replies)
 }
 
 fn is_renaming(record: &AgentRecord, params: &Register) -> bool {
@@ -181,10 +188,13 @@ fn describe(record: &mut AgentRecord, params: Register) {
     agent.machine = params.machine.map(|machine| machine.to_string());
     let instance = params.instance.map(|instance| instance.to_string());
     if record.instance != instance {
+        agent.accepts = params.accepts.unwrap_or(Accepts::All);
         // How the last conversation was set up says nothing about this one.
         agent.wake = None;
         record.allow_from.clear();
         record.instance = instance;
+    } else if let (None, Some(accepts)) = (instance, params.accepts) {
+        agent.accepts = accepts;
     }
     presence::set_wake(agent, params.wake);
     if let Some(dial) = params.dial {

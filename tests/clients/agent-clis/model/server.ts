@@ -13,6 +13,7 @@ import { openai } from "./openai.ts";
 
 /** A request that waits for its answer. */
 export interface Held {
+  path: string;
   prompt: Prompt;
   answer(answer: Answer): void;
   refuse(status: number, body: unknown): void;
@@ -76,6 +77,7 @@ export class ModelServer {
       const prompt = dialect.receive(path, body, response);
       if (!prompt) return;
       const held: Held = {
+        path,
         prompt,
         answer: (answer) => {
           this.#held.delete(held);

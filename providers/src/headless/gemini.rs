@@ -1,0 +1,124 @@
+//! Holds Gemini CLI to a run's limits, by a policy beside the user's own.
+
+use std::{collections::BTreeSet, env, path::Path};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value, json};
+use tokio::process::Command;
+
+use super::Limits;
+use crate::{
+    Provider,
+    restrictions::gemini::{policy_paths, users_settings},
+    settings::{config_dir, inline_toml, read_json},
+};
+
+/// What can run commands, in a project's `.gemini`.
+const NEEDS_TRUST: [&str; 3] = ["settings.json", "agents", ".env"];
+const TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+/// A rule of the user's own beats one of ours at the first priority, and none beats the second.
+const LOWEST: u32 = 0;
+const HIGHEST: u32 = 999;
+
+pub(super) fn check(limits: &Limits) -> Result<()> {
+    let folder = limits.site.dir.join(".gemini");
+    let found = NEEDS_TRUST.map(|name| folder.join(name)).into_iter().find(|path| path.exists());
+    // A folder that it does not trust gets no MCP servers at all, not even ours.
+    if let Some(path) = found.filter(|_| {
+        !limits.is_trusted && config_dir(Provider::Gemini).is_ok_and(|users| users != folder)
+    }) {
+        bail!(
+            "{} can run commands as you, and Gemini CLI cannot be kept from loading it; if you trust the project, pass --trust",
+            path.display()
+        );
+    }
+    let mode = setting(limits, "/general/defaultApprovalMode")?;
+    limits.require_leave_to_edit(mode != "plan", "Gemini CLI's defaultApprovalMode")
+}
+
+pub(super) fn confine(command: &mut Command, limits: &Limits, policy_file: &Path) -> Result<()> {
+    check(limits)?;
+    // It reads the project's `.env` by the variable's trust, and starts servers by the flag's.
+    command.env(TRUST, limits.is_trusted.to_string()).arg("--skip-trust");
+    if !limits.is_trusted {
+        // It then passes over the user's own file too, which may hold their key.
+        let own = dotenvy::from_path_iter(config_dir(Provider::Gemini)?.join(".env"));
+        let variables = own.into_iter().flatten().flatten();
+        command.envs(variables.filter(|(name, _)| name != TRUST && env::var_os(name).is_none()));
+    }
+
+    let policy = format!("rule = {}\n", inline_toml(&rules(limits).into()));
+    bridge_disk::write_private(policy_file, policy)
+        .with_context(|| format!("cannot write {}", policy_file.display()))?;
+    // The flag replaces the user's policies, unless it names them too.
+    let mut paths = policy_paths(&json!({"policyPaths": setting(limits, "/policyPaths")?}))?;
+    paths.push(policy_file.into());
+    for path in paths {
+        let has_comma = path.to_string_lossy().contains(',');
+        ensure!(
+            !has_comma,
+            "Gemini CLI cannot load {}, as it splits that at the comma",
+            path.display()
+        );
+        command.arg("--policy").arg(path);
+    }
+    Ok(())
+}
+
+/// The project's value, or else the user's.
+fn setting(limits: &Limits, pointer: &str) -> Result<Value> {
+    let of_project = read_json(&limits.site.dir.join(".gemini/settings.json"))?;
+    let of_user = users_settings()?;
+    Ok(of_project.pointer(pointer).or(of_user.pointer(pointer)).cloned().unwrap_or_default())
+}
+
+fn rules(limits: &Limits) -> Vec<Value> {
+    let deny = |tools: &[&str], arguments: Option<String>, priority: u32, message: &str| {
+        json!({
+            "toolName": tools, "argsPattern": arguments, "decision": "deny", "priority": priority,
+            "denyMessage": message,
+        })
+    };
+    let naming = |name: &str| {
+        let name = regex::escape(json!(name).to_string().trim_matches('"'));
+        Some(format!(r#"(?i)"(?:file|dir)_path":"(?:[^"]*[^\w.-])?{name}\.*(?:[^\w.-]|$)"#))
+    };
+    let settings = "An unattended worker does not change what configures commands.";
+    let mut rules = vec![
+        deny(&["web_fetch"], None, LOWEST, "An unattended worker does not fetch from the web."),
+        deny(&["write_file", "replace"], naming(".gemini"), HIGHEST, settings),
+        // It decodes such a path after the policy has seen it.
+        deny(
+            &["*"],
+            Some(r#""(?:file|dir)_path":"[^"]*%[0-7][0-9a-fA-F]"#.into()),
+            HIGHEST,
+            "Write the path without percent-encoding.",
+        ),
+    ];
+
+    let hidden: Vec<_> = limits.hidden_at_site().collect();
+    let names: BTreeSet<_> =
+        hidden.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy())).collect();
+    let secret = "That may hold a secret, so an unattended worker does not read it.";
+    for name in &names {
+        let tools = ["read_file", "grep_search", "replace", "write_file"];
+        rules.push(deny(&tools, naming(name), HIGHEST, secret));
+        let extension = regex::escape(name.rsplit('.').next().unwrap_or_default());
+        let pattern = format!(r#"(?i)"include_pattern":"[^"]*\.{extension}""#);
+        rules.push(deny(&["grep_search"], Some(pattern), HIGHEST, secret));
+    }
+    if hidden.is_empty() {
+        return rules;
+    }
+    // A policy cannot filter what a search finds, so a search must be one that cannot meet a secret.
+    let narrow = "This folder holds secrets. Search with an include_pattern that ends in one \
+                  extension, such as **/*.rs, or read single files.";
+    rules.push(deny(&["grep_search", "read_many_files"], Some(".".into()), LOWEST, narrow));
+    if !hidden.iter().any(|path| path.is_dir()) {
+        rules.push(json!({
+            "toolName": "grep_search", "argsPattern": r#"\x00"include_pattern":"[\w*/.-]*\.\w+""#,
+            "decision": "allow", "priority": LOWEST + 1,
+        }));
+    }
+    rules
+}
