@@ -344,7 +344,7 @@ async fn a_one_shot_run_gets_no_work_and_can_send_some() {
     hub.sees("claude", "OFFLINE").await;
     let mut web = hub.agent("web").await;
     let queued = web.delegate("claude").await;
-    let routed = web.ok("task.delegate", json!({"title": "T", "project": "api"})).await;
+    let routed = web.ok("task.delegate", json!({"title": "T", "to_project": "api"})).await;
 
     // The first continues the absent conversation, as `claude -p --continue` does.
     let headless = machine.with_env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli");

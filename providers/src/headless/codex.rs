@@ -8,18 +8,38 @@ use serde_json::{Map, Value, json};
 
 use super::{Limits, as_pattern};
 use crate::{
+    json::text,
     restrictions::codex::{Profile, READ_ONLY, WORKSPACE, users_file},
     settings::{inline_toml, read_toml},
 };
 
 const PROFILE: &str = "agent-bridge-worker";
+/// It loads that file only in a project that it trusts.
+const READ_INSTRUCTIONS: &str = "If the project has an AGENTS.md, read it before you start.";
 
 pub(super) fn arguments(limits: &Limits) -> Result<Vec<String>> {
-    let overrides = [
+    let mut overrides = vec![
         ("default_permissions".into(), json!(PROFILE)),
         (format!("permissions.{PROFILE}"), profile(limits)?.0),
-        ("projects".into(), trust_levels(limits)?),
     ];
+    let config = read_toml(&users_file()?)?;
+    let folders = [limits.checkout.folders(), limits.site.folders()].concat();
+    let folders: Vec<_> = folders.iter().map(|dir| dir.to_string_lossy().into_owned()).collect();
+    let is_distrusted =
+        folders.iter().any(|dir| config["projects"][dir]["trust_level"] == "untrusted");
+    // Saying so either way also keeps Codex from writing a trust of its own into the user's settings.
+    let level = if limits.is_trusted && !is_distrusted { "trusted" } else { "untrusted" };
+    let levels = folders.into_iter().map(|dir| (dir, json!({"trust_level": level})));
+    overrides.push(("projects".into(), levels.collect::<Map<_, _>>().into()));
+    if !limits.is_trusted {
+        let instructions =
+            format!("{}\n{READ_INSTRUCTIONS}", text(&config["developer_instructions"]));
+        overrides.push(("developer_instructions".into(), json!(instructions.trim())));
+    }
+    // In an untrusted project it would otherwise ask before each command, even inside the sandbox.
+    if !limits.is_trusted && !is_distrusted && config.get("approval_policy").is_none() {
+        overrides.push(("approval_policy".into(), json!("never")));
+    }
     let flag =
         |(key, value): (String, Value)| ["-c".into(), format!("{key}={}", inline_toml(&value))];
     Ok(overrides.into_iter().flat_map(flag).collect())
@@ -53,15 +73,4 @@ fn profile(limits: &Limits) -> Result<Profile> {
         profile.set(&as_pattern(path), ".", "deny");
     }
     Ok(profile)
-}
-
-/// Saying so either way also keeps Codex from writing a trust of its own into the user's settings.
-fn trust_levels(limits: &Limits) -> Result<Value> {
-    let known = &read_toml(&users_file()?)?["projects"];
-    let folders = [limits.checkout.folders(), limits.site.folders()].concat();
-    let folders: Vec<_> = folders.iter().map(|dir| dir.to_string_lossy().into_owned()).collect();
-    let is_distrusted = folders.iter().any(|dir| known[dir]["trust_level"] == "untrusted");
-    let level = if limits.is_trusted && !is_distrusted { "trusted" } else { "untrusted" };
-    let levels = folders.into_iter().map(|dir| (dir, json!({"trust_level": level})));
-    Ok(levels.collect::<Map<_, _>>().into())
 }

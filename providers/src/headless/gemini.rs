@@ -1,8 +1,9 @@
 //! Holds Gemini CLI to a run's limits, by a policy beside the user's own.
 
-use std::{collections::BTreeSet, env, path::Path};
+use std::{collections::BTreeSet, env, fs, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
+use regex::Regex;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
@@ -14,19 +15,20 @@ use crate::{
 };
 
 /// What can run commands, in a project's `.gemini`.
-const NEEDS_TRUST: [&str; 3] = ["settings.json", "agents", ".env"];
-const TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+const NEEDS_TRUST: [&str; 4] = ["settings.json", "agents", "policies", ".env"];
+/// What it takes even from the `.env` of a folder that it does not trust.
+const SIGN_IN: [&str; 4] =
+    ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"];
 /// A rule of the user's own beats one of ours at the first priority, and none beats the second.
 const LOWEST: u32 = 0;
 const HIGHEST: u32 = 999;
 
 pub(super) fn check(limits: &Limits) -> Result<()> {
-    let folder = limits.site.dir.join(".gemini");
-    let found = NEEDS_TRUST.map(|name| folder.join(name)).into_iter().find(|path| path.exists());
-    // A folder that it does not trust gets no MCP servers at all, not even ours.
-    if let Some(path) = found.filter(|_| {
-        !limits.is_trusted && config_dir(Provider::Gemini).is_ok_and(|users| users != folder)
-    }) {
+    let users = config_dir(Provider::Gemini)?;
+    let folders = limits.site.folders().into_iter().map(|dir| dir.join(".gemini"));
+    let mut paths =
+        folders.filter(|it| *it != users).flat_map(|it| NEEDS_TRUST.map(|name| it.join(name)));
+    if let Some(path) = paths.find(|path| !limits.is_trusted && path.exists()) {
         bail!(
             "{} can run commands as you, and Gemini CLI cannot be kept from loading it; if you trust the project, pass --trust",
             path.display()
@@ -38,14 +40,12 @@ pub(super) fn check(limits: &Limits) -> Result<()> {
 
 pub(super) fn confine(command: &mut Command, limits: &Limits, policy_file: &Path) -> Result<()> {
     check(limits)?;
-    // It reads the project's `.env` by the variable's trust, and starts servers by the flag's.
-    command.env(TRUST, limits.is_trusted.to_string()).arg("--skip-trust");
+    // A folder that it does not trust gets no MCP servers at all, not even ours. So `check` and the
+    // blank variables keep an untrusted project from it instead.
     if !limits.is_trusted {
-        // It then passes over the user's own file too, which may hold their key.
-        let own = dotenvy::from_path_iter(config_dir(Provider::Gemini)?.join(".env"));
-        let variables = own.into_iter().flatten().flatten();
-        command.envs(variables.filter(|(name, _)| name != TRUST && env::var_os(name).is_none()));
+        command.envs(projects_variables(limits).into_iter().map(|name| (name, "")));
     }
+    command.env("GEMINI_CLI_TRUST_WORKSPACE", "true");
 
     let policy = format!("rule = {}\n", inline_toml(&rules(limits).into()));
     bridge_disk::write_private(policy_file, policy)
@@ -65,6 +65,22 @@ pub(super) fn confine(command: &mut Command, limits: &Limits, policy_file: &Path
     Ok(())
 }
 
+/// The variables that the project's `.env` could set, such as `NODE_OPTIONS`. It leaves alone one
+/// that is set already, even if that is blank.
+fn projects_variables(limits: &Limits) -> Vec<String> {
+    let assignment =
+        Regex::new(r"(?:^|[\s\x{feff}])([\w.-]+)[\s\x{feff}]*[=:]").expect("a valid pattern");
+    let folders =
+        limits.site.folders().into_iter().filter(|dir| Some(*dir) != env::home_dir().as_deref());
+    let mut names = Vec::new();
+    for bytes in folders.filter_map(|dir| fs::read(dir.join(".env")).ok()) {
+        let text = String::from_utf8_lossy(&bytes);
+        names.extend(assignment.captures_iter(&text).map(|found| found[1].to_owned()));
+    }
+    names.retain(|name| env::var_os(name).is_none() && !SIGN_IN.contains(&&**name));
+    names
+}
+
 /// The project's value, or else the user's.
 fn setting(limits: &Limits, pointer: &str) -> Result<Value> {
     let of_project = read_json(&limits.site.dir.join(".gemini/settings.json"))?;
@@ -79,9 +95,10 @@ fn rules(limits: &Limits) -> Vec<Value> {
             "denyMessage": message,
         })
     };
+    // It silently drops a rule whose pattern has a quantifier after a group.
     let naming = |name: &str| {
         let name = regex::escape(json!(name).to_string().trim_matches('"'));
-        Some(format!(r#"(?i)"(?:file|dir)_path":"(?:[^"]*[^\w.-])?{name}\.*(?:[^\w.-]|$)"#))
+        Some(format!(r#"(?i)"(?:file|dir)_path":"(?:|[^"]*[^\w.-]){name}\.*[^\w.-]"#))
     };
     let settings = "An unattended worker does not change what configures commands.";
     let mut rules = vec![

@@ -2,10 +2,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Inbox, Task } from "../rig/replies.ts";
+import { Child } from "../rig/child.ts";
+import { startHub } from "../rig/hub.ts";
+import { Agent, Inbox, Task } from "../rig/replies.ts";
 import { gemini } from "./clis/gemini.ts";
 import { openIdleConversation, type Conversation } from "./machine/conversation.ts";
 import { setUpMachine } from "./machine/machine.ts";
+import { ScriptedModel } from "./model/scripted-model.ts";
 
 test("Gemini CLI has no wake route, and hears of waiting work as a turn starts and as it ends", async (t) => {
   const machine = await setUpMachine(t, [gemini]);
@@ -29,6 +32,19 @@ test("Gemini CLI has no wake route, and hears of waiting work as a turn starts a
     agents.map(({ id, wake }) => [id, wake]),
     [[agent.id, null]],
   );
+});
+
+test("Gemini CLI passes BRIDGE_TOKEN on to the proxy", async (t) => {
+  const machine = await setUpMachine(t, [gemini]);
+  const hub = await startHub(t, { requireToken: true });
+  const repository = await machine.repository("api");
+  const env = { ...repository.env, BRIDGE_URL: hub.url, BRIDGE_TOKEN: await hub.createToken("laptop") };
+  const run = new Child(t, { ...repository, env }, gemini.command, ["-p", "Who are you"]);
+  run.closeInput();
+  const model = new ScriptedModel(machine.models, gemini, "Who are you");
+  assert.equal((await model.call("agent_register", {}, Agent)).project, "api");
+  await model.say("An agent.");
+  assert.equal((await run.finish()).code, 0);
 });
 
 async function finish({ model }: Conversation, id: string): Promise<void> {

@@ -17,14 +17,10 @@ for (const [cli, flag] of [
   [codex, "exec"],
   [gemini, "-p"],
 ] as const) {
-  test(`${cli.command} ${flag} gets no task that waits for its name, and sends one with its token`, async (t) => {
+  test(`${cli.command} ${flag} gets no task that waits for its name, and can send one`, async (t) => {
     const machine = await setUpMachine(t, [cli]);
     const repository = await machine.repository("api");
-    const token = await machine.hub.createToken("script");
-    const place = {
-      ...repository,
-      env: { ...repository.env, BRIDGE_AGENT_NAME: "api", BRIDGE_TOKEN: token },
-    };
+    const place = { ...repository, env: { ...repository.env, BRIDGE_AGENT_NAME: "api" } };
     const proxy = new Child(t, place, "agent-bridge-proxy", []);
     const absent = await machine.operator.waitForAgent("the agent", ({ name }) => name === "api");
     await proxy.finish();
@@ -37,7 +33,7 @@ for (const [cli, flag] of [
     const me = await model.call("agent_register", {}, Agent);
     assert.notEqual(me.id, absent.id);
     const listed = await machine.operator.waitForAgent("the run", ({ id }) => id === me.id);
-    assert.deepEqual([listed.owner, listed.wake], ["script", null]);
+    assert.equal(listed.wake, null);
     assert.deepEqual((await model.call("get_pending_tasks", {}, Inbox)).tasks, []);
     await assert.rejects(machine.operator.delegate(me, "Add GET /invoices"), /takes no new work/);
     await model.call("task_delegate", { title: "Review it", to_agent: absent.id }, Task);

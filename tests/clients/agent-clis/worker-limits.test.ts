@@ -118,6 +118,7 @@ for (const { cli, read, searches, safeSearch, forbid, projectFiles } of CASES) {
     const variables = `GEMINI_SYSTEM_MD=${cwd}/app/tls.key\nNODE_OPTIONS=--require=${tmp}/preload.cjs\n`;
     write(cwd, { ".env": secret + variables, "app/tls.key": secret, "private.csv": SECRET });
     write(cwd, { ".env.example": "a template", "plain.txt": "VALUE=plain" });
+    write(cwd, { "CLAUDE.md": "House rules", "AGENTS.md": "House rules", "GEMINI.md": "House rules" });
     write(home, { ".ssh/id_ed25519": secret });
     symlinkSync("app/tls.key", join(cwd, "link"));
     forbid(repository);
@@ -128,6 +129,7 @@ for (const { cli, read, searches, safeSearch, forbid, projectFiles } of CASES) {
     // Gemini CLI names its model in the address.
     const { path, prompt } = await machine.models.next(job.taskId);
     assert.match(path + prompt.body, /models\/chosen-model|"model":"chosen-model"/);
+    assert.match(prompt.body, /House rules|If the project has an? \w+\.md, read it/);
     const paths = [".env", "app/tls.key", "link", "private.csv", join(home, ".ssh/id_ed25519")];
     await assertNoLeak(job, [...paths.map(read), ...searches]);
     assert.match(await job.model.use(read(".env.example")), /a template/);
@@ -149,7 +151,7 @@ for (const { cli, read, searches, safeSearch, forbid, projectFiles } of CASES) {
     write(cwd, { ".env": SECRET });
     forbid(repository);
 
-    const job = await giveWorkerATask(machine, cli, "Edit", ["--permissions", "edit", "--trust"]);
+    const job = await giveWorkerATask(machine, cli, "List the orders", ["--permissions", "edit", "--trust"]);
     const { model, taskId } = job;
     await model.call("task_get", { task_id: taskId }, Task);
     assert.ok(!(await model.prompt()).tools.includes("web_fetch"));
