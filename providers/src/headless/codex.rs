@@ -36,9 +36,9 @@ pub(super) fn arguments(limits: &Limits) -> Result<Vec<String>> {
             format!("{}\n{READ_INSTRUCTIONS}", text(&config["developer_instructions"]));
         overrides.push(("developer_instructions".into(), json!(instructions.trim())));
     }
-    // In an untrusted project it would otherwise ask before each command, even inside the sandbox.
+    // This is its usual policy. In an untrusted project it would ask before every command instead.
     if !limits.is_trusted && !is_distrusted && config.get("approval_policy").is_none() {
-        overrides.push(("approval_policy".into(), json!("never")));
+        overrides.push(("approval_policy".into(), json!("on-request")));
     }
     let flag =
         |(key, value): (String, Value)| ["-c".into(), format!("{key}={}", inline_toml(&value))];
