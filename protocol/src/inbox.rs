@@ -16,7 +16,7 @@ use crate::{
 pub struct Inbox {
     /// The agent's own to do, read or not: unread ones first, then oldest first.
     pub tasks: Vec<TaskDetail>,
-    /// Other tasks with news: what needs action first, and then oldest first.
+    /// Other tasks with news, oldest news first.
     pub updates: Vec<TaskDetail>,
     /// Oldest first.
     pub messages: Vec<Message>,

@@ -33,6 +33,8 @@ parameters! {
         /// The names of the tokens whose work it takes. Empty means everyone's.
         allow_from: Option<Vec<Name>>,
         dial: Option<Dial>,
+        /// Which work a new conversation takes. With `replies` it gets no absent agent's tasks.
+        accepts: Option<Accepts>,
         is_worker: Option<bool>,
         repository: Option<Repository>,
     }
@@ -227,6 +229,7 @@ impl Register {
             wake: None,
             allow_from: None,
             dial: None,
+            accepts: None,
             is_worker: None,
             repository: None,
         }

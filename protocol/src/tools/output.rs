@@ -154,24 +154,32 @@ impl Output {
     fn fill(&mut self, entries: Vec<(&'static str, Value)>, how_to_get_more: &str) {
         let whole_room = BUDGET_CHARS.saturating_sub(size(&self.object));
         let mut room = whole_room;
-        let total = entries.len();
+        let (total, mut previewed_tasks) = (entries.len(), Vec::new());
         for (index, (field, mut entry)) in entries.into_iter().enumerate() {
-            let mut inbox_id = take_inbox_id(&mut entry);
+            let (mut inbox_id, mut preview_id) = (take_inbox_id(&mut entry), None);
             // A message has no other way to be read, so it waits for a result that has room.
             if size(&entry) >= room && field != "messages" {
-                // One that no result could hold would come again for ever, and hide what is behind it.
+                // One that no result could hold would come again for ever.
                 let can_never_fit = size(&entry) >= whole_room;
-                inbox_id =
-                    inbox_id.filter(|_| can_never_fit).map(|id| InboxId { is_preview: true, ..id });
+                preview_id = inbox_id
+                    .take()
+                    .filter(|_| can_never_fit)
+                    .map(|id| InboxId { is_preview: true, ..id });
                 cut(&mut entry);
             }
             let Some(left) = room.checked_sub(size(&entry) + 1) else {
+                self.read.extend(previewed_tasks);
                 let left_out = total - index;
                 return self
                     .insert("more", format!("{left_out} more did not fit. {how_to_get_more}"));
             };
             room = left;
             self.read.extend(inbox_id);
+            match field {
+                // A task stays unread until it is fetched whole, unless it hides others.
+                "tasks" => previewed_tasks.extend(preview_id),
+                _ => self.read.extend(preview_id),
+            }
             if let Some(list) = self.object[field].as_array_mut() {
                 list.push(entry);
             }

@@ -26,11 +26,13 @@ impl Snapshot<'_> {
             "tasks LEFT JOIN inbox ON agent = ?1 AND subject = id
              WHERE to_do_by = ?1 ORDER BY serial IS NULL, id",
         )?;
-        let updates = details(
+        // What needs action gets room in the page first.
+        let mut updates = details(
             "inbox JOIN tasks ON id = subject
              WHERE agent = ?1 AND to_do_by IS DISTINCT FROM ?1
              ORDER BY news IN ('ended', 'progress', 'retried'), serial",
         )?;
+        updates.sort_by_key(|it| it.inbox_id.and_then(|id| id.serial));
         let mut inbox =
             Inbox { tasks, updates, messages: self.unread_messages(me)?, sent: Vec::new() };
         if include_read {

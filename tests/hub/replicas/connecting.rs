@@ -87,7 +87,7 @@ async fn a_database_that_is_not_ours_to_use_is_refused_and_left_untouched() {
     assert_refused(refused, "unavailable", "format 999");
     hub.kill().await;
     refuses("SELECT", "format 999, which is newer").await;
-    refuses("UPDATE agent_bridge SET format = 1; UPDATE agents SET record = '{'", "damaged").await;
+    refuses("UPDATE agent_bridge SET format = 2; UPDATE agents SET record = '{'", "damaged").await;
 }
 
 #[tokio::test]

@@ -198,7 +198,9 @@ async fn a_paused_worker_starts_nothing_more_of_its_queue() {
 #[tokio::test]
 async fn reassigning_a_task_to_its_holder_starts_it_afresh() {
     let shop = Shop::open().await;
-    let task = shop.give(&format!("[ ! -e ~/halted ] || exec test ! -e first; echo x > first; {HALT}")).await;
+    let task = shop
+        .give(&format!("[ ! -e ~/halted ] || exec test ! -e first; echo x > first; {HALT}"))
+        .await;
     shop.reaches("halted").await;
     shop.amend(&task, json!({"to_agent": "w"})).await;
     let task = shop.ended(&task).await;
