@@ -109,7 +109,7 @@ fn servers_file(provider: Provider) -> anyhow::Result<PathBuf> {
 /// Actions nearly all, unless the server's entry names it. The file holds only the names.
 fn variables_for_gemini() -> impl Iterator<Item = (&'static str, Value)> {
     let is_ours = |name: &&str| !name.starts_with("XDG_") && !name.starts_with("CODEX_");
-    let names = PASSED_ON.into_iter().filter(is_ours).chain([WORKER_URL]);
+    let names = PASSED_ON.iter().copied().filter(is_ours).chain([WORKER_URL]);
     names.map(|name| (name, format!("${{{name}:-}}").into()))
 }
 
