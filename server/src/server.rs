@@ -86,9 +86,6 @@ impl Server {
             tls = Some(own.into_config()?);
         }
         let outside = Address::new(&config, address, pin);
-        if let Err(error) = outside.save(&store) {
-            tracing::warn!("`agent-bridge token` may print an old address: {error:#}");
-        }
 
         let local_token = Secret::generate(TOKEN_PREFIX);
         let mut local_address = SocketAddr::from((Ipv4Addr::LOCALHOST, address.port()));
@@ -123,6 +120,10 @@ impl Server {
         let (writer, writer_thread) =
             Writer::start(store, &config, data_dir::id(dir)?, audience.clone())
                 .with_context(|| format!("cannot use {}", config.storage))?;
+        // Only now, so that a store which the writer finds damaged is left as it was.
+        if let Err(error) = outside.save(&Store::connect(&config.storage)?) {
+            tracing::warn!("`agent-bridge token` may print an old address: {error:#}");
+        }
         let blobs = Blobs::open(&config.storage, readers.clone())?;
         reserve::keep(&config.storage);
         let stopping = CancellationToken::new();

@@ -109,6 +109,11 @@ impl Store {
         Ok(Self { db: db.with_context(|| format!("cannot open {storage}"))? })
     }
 
+    /// Another connection to a database that has been opened.
+    pub(crate) fn connect(storage: &Storage) -> Result<Self> {
+        Ok(Self { db: storage.connect()? })
+    }
+
     /// Takes the write lock.
     pub(crate) fn begin(&mut self) -> Result<Batch<'_>> {
         Batch::begin(&*self.db)
