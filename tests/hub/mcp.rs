@@ -105,6 +105,7 @@ async fn a_cancelled_fetch_marks_nothing_as_read() {
     let hub = Hub::open().await;
     let mut session = Sse::open(&hub, "/sse?agent=api").await;
     session.request("initialize", hello()).await;
+    assert_eq!(session.event("message").await["id"], "initialize");
     let fetch = json!({"name": "get_pending_tasks", "arguments": {"wait_seconds": 200}, "_meta": {"progressToken": 7}});
     session.request("tools/call", fetch).await;
     while session.event("message").await["method"] != "notifications/progress" {}
