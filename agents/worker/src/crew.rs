@@ -170,9 +170,7 @@ impl Crew {
         }
         self.queue.retain(|id| !self.jobs.contains_key(id));
         // The hub offers them again when the pause ends.
-        if !self.queue.is_empty()
-            && self.worker.persist(UpdateStatus::default()).await?.paused_until.is_some()
-        {
+        if !self.queue.is_empty() && self.worker.me().await?.paused_until.is_some() {
             self.queue.clear();
         }
         if !self.queue.is_empty() {

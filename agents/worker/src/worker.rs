@@ -4,7 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Context;
 use bridge_client::{Link, Rest};
-use bridge_protocol::{Error, ErrorKind, Name, Operation, params::Register};
+use bridge_protocol::{
+    Agent, Error, ErrorKind, Name, Operation,
+    params::{Register, UpdateStatus},
+};
 use bridge_workspace::{Repository, checkout};
 use tokio::{
     sync::Notify,
@@ -80,6 +83,11 @@ impl Worker {
                 answer => return answer,
             }
         }
+    }
+
+    /// This worker as the hub knows it. A status update that sets nothing only reads.
+    pub(crate) async fn me(&self) -> Result<Agent, Error> {
+        self.persist(UpdateStatus::default()).await
     }
 
     /// Never returns. It runs beside the jobs, so that a task seldom waits for another's cleaning up.

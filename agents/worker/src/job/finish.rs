@@ -1,10 +1,7 @@
 //! Telling the hub how a job ended. Every step can be repeated, and the journal's entry goes last.
 
 use bridge_process::Excerpt;
-use bridge_protocol::{
-    ErrorKind, News, Remark, TaskStatus, Usage, limits,
-    params::{Update, UpdateStatus},
-};
+use bridge_protocol::{ErrorKind, News, Remark, TaskStatus, Usage, limits, params::Update};
 use bridge_providers::headless::Spending;
 
 use super::{Job, change::Harvest};
@@ -18,7 +15,7 @@ impl Job {
         }
         self.wait_for_processes().await;
         // The hub has turned the worker away, as when its token is rotated. All is left for its next start.
-        if self.worker.persist(UpdateStatus::default()).await.is_err() {
+        if self.worker.me().await.is_err() {
             return;
         }
         let harvest = self.harvest().await;
@@ -107,7 +104,7 @@ impl Job {
     async fn close(&self, harvest: Option<Harvest>) {
         let detail = self.read(self.id).await;
         // It was turned away just now, and may not have been heard.
-        if detail.is_err() && self.worker.persist(UpdateStatus::default()).await.is_err() {
+        if detail.is_err() && self.worker.me().await.is_err() {
             return;
         }
         if let Some(Harvest { worktree, sent, .. }) = harvest {

@@ -140,7 +140,7 @@ impl Job {
         let reason = self.entry().outage.unwrap_or("its quota is used up".into());
         self.report_obstacle(&reason, &format!("It goes on at {}.", until.format("%FT%TZ"))).await;
         // An operator's longer pause stands.
-        if self.worker.persist(UpdateStatus::default()).await?.paused_until < Some(until) {
+        if self.worker.me().await?.paused_until < Some(until) {
             self.worker
                 .persist(UpdateStatus { paused_until: Some(until), ..UpdateStatus::default() })
                 .await?;
