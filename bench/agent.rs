@@ -1,11 +1,14 @@
 //! The built-in agent's own time and memory, against a model that answers at once.
 
-use std::{process::Stdio, time::Instant};
+use std::{
+    process::Stdio,
+    time::{Duration, Instant},
+};
 
+use bridge_test_support::{DatabaseServer, Format, Machine, Model, Prompt};
 use tokio::process::Child;
 
 use crate::{
-    harness::{Format, Machine, Model, Prompt},
     plan::Plan,
     process::Process,
     report::{Report, median},
@@ -24,25 +27,39 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
     }
     report.time("agent: launch to its first request to the model", median(starts)).at_most(100.0);
     report.time("agent: a whole headless turn", median(turns));
-    for storage in ["file", "sqlite"] {
-        long_conversation(plan, report, &mut model, storage).await;
-    }
+    long_conversation(plan, report, &mut model, "file").await;
+    let on_sqlite = long_conversation(plan, report, &mut model, "sqlite").await;
+    let on_mongodb = long_conversation(plan, report, &mut model, "mongodb").await;
+    let ratio = on_mongodb.div_duration_f64(on_sqlite);
+    report.figure("agent: a first round on mongodb, against sqlite", ratio, "x").at_most(2.0);
 }
 
-/// Fills a conversation by reading a file again and again, and then resumes it.
-async fn long_conversation(plan: &Plan, report: &mut Report, model: &mut Model, storage: &str) {
+/// Fills a conversation by reading a file again and again, and then resumes it. Returns the time of
+/// an early round.
+async fn long_conversation(
+    plan: &Plan,
+    report: &mut Report,
+    model: &mut Model,
+    storage: &str,
+) -> Duration {
+    let mongo = if storage == "mongodb" { Some(DatabaseServer::mongodb().await) } else { None };
     let machine = project(model)
+        .with_env("AGENT_MONGODB_URL", mongo.as_ref().map_or("", |it| &it.url))
         .with_env("AGENT_STORAGE", storage)
         .with_env("AGENT_MAX_ROUNDS", plan.messages)
-        // So large that nothing is shortened or summarised.
+        // The context is so large that nothing is shortened or summarised.
         .with_env("AGENT_CONTEXT_TOKENS", 10_000_000);
     let chat = launch(&machine);
     let (mut prompt, mut rounds) = (model.next().await, Vec::new());
     for _ in 0..plan.messages / 2 {
+        let earlier = cached_part(&prompt);
+        // Freeing the request is the mock's work, and is not timed.
+        prompt.body.take();
         let answered = Instant::now();
         prompt.call(&[("read_file", r#"{"path": "notes.txt"}"#)]);
         prompt = model.next().await;
         rounds.push(prompt.arrived - answered);
+        assert!(cached_part(&prompt).starts_with(&earlier), "a request changed its prefix");
     }
     let grown_mib = Process::of(&chat).peak_mib();
     finish(prompt, chat).await;
@@ -57,10 +74,20 @@ async fn long_conversation(plan: &Plan, report: &mut Report, model: &mut Model, 
     let (first, last) = (&rounds[..plan.samples], &rounds[rounds.len() - plan.samples..]);
     report.time(format!("{agent}: a tool round, at first"), *median(first)).at_most(5.0);
     report.time(format!("{agent}: a tool round, {at}"), *median(last)).at_most(5.0);
+    let growth = median(last).div_duration_f64(*median(first));
+    report
+        .figure(format!("{agent}: a tool round {at}, against the first"), growth, "x")
+        .at_most(2.0);
     report.time(format!("{agent}: launch to its first request, {at}"), resumed).at_most(100.0);
     report
         .figure(format!("{agent}: peak memory, {at}"), peak_mib.max(grown_mib), "MiB")
         .at_most(40.0);
+    *median(first)
+}
+
+/// What a vendor caches of a request, with the list of messages left open.
+fn cached_part(Prompt { body, .. }: &Prompt) -> String {
+    format!("{}{}", body["tools"], body["messages"]).trim_end_matches(']').into()
 }
 
 /// A new home, with a project whose one file has 1 kB.

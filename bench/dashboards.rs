@@ -2,40 +2,38 @@
 
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use bridge_test_support::client::{Endpoint, WebSocket};
 use reqwest::Method;
 use tokio::task::JoinSet;
 
 use crate::{
-    contender::{GuardedHub, Transport},
-    parties::Door,
+    guarded_hub::GuardedHub,
     plan::Plan,
     report::{Report, median},
+    subject::Transport,
 };
 
-const READING: usize = 9;
+const READING_DASHBOARDS: usize = 9;
 /// How often the page asks for the counts while things change.
 const STATS_PERIOD: Duration = Duration::from_millis(500);
 
 pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
     let (mut alone, mut watched) = (Vec::new(), Vec::new());
-    let rate =
-        async |hub: &GuardedHub| hub.measure(Transport::Sse, plan.usual_pairs, plan.run).await.rate;
+    let rate = async |hub: &GuardedHub| {
+        Transport::Sse.measure_hub(hub, plan.usual_pairs, plan.run).await.rate
+    };
     for _ in 0..plan.rounds {
         alone.push(rate(&GuardedHub::start().await).await);
 
         let hub = GuardedHub::start().await;
-        let door = hub.operators_door();
-        let _stalled = door.socket("/ws", 4096).await;
+        let endpoint = hub.as_operator();
+        let _stalled = WebSocket::open(&endpoint, "/ws").await.unwrap();
         let mut dashboards = JoinSet::new();
-        for _ in 0..READING {
-            let mut socket = door.socket("/ws", 64 << 10).await;
-            assert!(socket.next().await.unwrap().unwrap().to_text().unwrap().contains("snapshot"));
-            dashboards.spawn(socket.for_each(async |message| {
-                // A second snapshot would mean that it was spared some of the changes.
-                assert!(!message.unwrap().into_data().starts_with(br#"{"type":"snapshot""#));
-            }));
-            dashboards.spawn(poll_stats(door.clone()));
+        for _ in 0..READING_DASHBOARDS {
+            let mut socket = WebSocket::with_read_buffer(&endpoint, "/ws", 64 << 10).await.unwrap();
+            assert!(socket.receive().await.unwrap().contains("snapshot"));
+            dashboards.spawn(read_changes(socket));
+            dashboards.spawn(poll_stats(endpoint.clone()));
         }
         watched.push(rate(&hub).await);
         assert!(dashboards.try_join_next().is_none(), "a dashboard was cut off or fell behind");
@@ -45,9 +43,22 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
     report.figure("rate with ten dashboards, one stalled, against none", ratio, "×").at_least(0.8);
 }
 
-async fn poll_stats(door: Door) {
+async fn read_changes(mut socket: WebSocket) {
     loop {
-        door.request(Method::GET, "/api/stats").send().await.unwrap().error_for_status().unwrap();
+        // A second snapshot would mean that the dashboard was spared some of the changes.
+        assert!(!socket.receive().await.unwrap().starts_with(r#"{"type":"snapshot""#));
+    }
+}
+
+async fn poll_stats(endpoint: Endpoint) {
+    loop {
+        endpoint
+            .request(Method::GET, "/api/stats")
+            .send()
+            .await
+            .unwrap()
+            .error_for_status()
+            .unwrap();
         tokio::time::sleep(STATS_PERIOD).await;
     }
 }

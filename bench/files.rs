@@ -2,14 +2,10 @@
 
 use std::time::Instant;
 
+use bridge_test_support::{Hub, Proxy};
 use serde_json::json;
 
-use crate::{
-    harness::{Hub, Proxy},
-    plan::Plan,
-    process::Process,
-    report::Report,
-};
+use crate::{plan::Plan, process::Process, report::Report};
 
 pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
     let hub = Hub::open().await;

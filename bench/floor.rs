@@ -45,7 +45,7 @@ struct Request {
     params: Params,
 }
 
-/// Those of all the operations. Which of them are there shows what is asked for.
+/// The parameters of all the operations. The floor tells an operation by which of them it is sent.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Params {
@@ -55,7 +55,7 @@ struct Params {
     task_id: Option<TaskId>,
     status: Option<TaskStatus>,
     result: Option<Arc<str>>,
-    /// A tool's.
+    /// The name and the arguments of a tool call.
     name: String,
     arguments: Option<Box<Params>>,
 }
@@ -88,7 +88,7 @@ struct Notification {
     params: Task,
 }
 
-/// Prints its port, and serves until it is killed.
+/// Prints the floor's port, and serves until it is killed.
 pub(crate) async fn serve() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     println!("{}", listener.local_addr().unwrap().port());
@@ -102,7 +102,7 @@ pub(crate) async fn serve() {
 }
 
 async fn events(State(floor): State<Arc<Floor>>) -> impl IntoResponse {
-    let me = floor.arrive();
+    let me = floor.add_agent();
     let event = |name, data| Event::default().event(name).data(data);
     let greeting =
         [event("endpoint", format!("/messages?session_id={me}")), event("session", "{}".into())];
@@ -123,7 +123,7 @@ async fn message(
 
 async fn link(State(floor): State<Arc<Floor>>, upgrade: WebSocketUpgrade) -> impl IntoResponse {
     upgrade.read_buffer_size(4096).on_upgrade(async move |mut socket| {
-        let me = floor.arrive();
+        let me = floor.add_agent();
         let mailbox = floor.mailbox(me);
         loop {
             let text = tokio::select! {
@@ -134,7 +134,8 @@ async fn link(State(floor): State<Arc<Floor>>, upgrade: WebSocketUpgrade) -> imp
                     to_json(&Response { jsonrpc: "2.0", id, result: floor.answer(me, params) })
                 }
             };
-            socket.send(text.into()).await.ok();
+            // If the client has gone, the next read ends the loop.
+            let _ = socket.send(text.into()).await;
         }
     })
 }
@@ -145,7 +146,7 @@ async fn tool(
     Json(Request { id, params }): Json<Request>,
 ) -> impl IntoResponse {
     let session = headers.get("mcp-session-id").map(|id| id.to_str().unwrap().parse().unwrap());
-    let me = session.unwrap_or_else(|| floor.arrive());
+    let me = session.unwrap_or_else(|| floor.add_agent());
     let reply = match params.name.as_str() {
         "get_pending_tasks" => floor.mailbox(me).wait_for(Push::Assigned).await,
         "task_wait" => floor.mailbox(me).wait_for(Push::Result).await,
@@ -156,7 +157,7 @@ async fn tool(
 }
 
 impl Floor {
-    fn arrive(&self) -> AgentId {
+    fn add_agent(&self) -> AgentId {
         let (id, (sender, events)) = (AgentId(self.new_id()), mpsc::unbounded_channel());
         self.agents.insert(id, Arc::new(Mailbox { sender, events: events.into() }));
         id
@@ -199,10 +200,32 @@ impl Floor {
             attempt: 0,
             max_attempts: 1,
             stalled: false,
+            awaits_agent: false,
+            awaits_acceptance: false,
+            from_owner: bridge_protocol::HUB_OWNER.into(),
+            to_owner: Some(bridge_protocol::HUB_OWNER.into()),
+            ran_with: None,
             question: None,
+            answer: None,
+            attention: None,
+            provider: None,
+            model: None,
+            budget_usd: None,
             depends_on: Vec::new(),
             dependency_results: Vec::new(),
             parent_task: None,
+            follows: None,
+            followed_by: None,
+            original: None,
+            repeated_as: None,
+            verification: None,
+            landing: None,
+            started_at: None,
+            ended_at: None,
+            base: None,
+            sent: None,
+            built_on: Vec::new(),
+            start: None,
             deadline: None,
             files: Vec::new(),
             change: None,

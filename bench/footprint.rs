@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
+use bridge_test_support::{Hub, Machine, Proxy};
+
 use crate::{
-    harness::{Hub, Machine, Proxy},
     plan::Plan,
     process::Process,
     report::{Report, median},
@@ -29,7 +30,7 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
         let launched = Instant::now();
         hook.status().await.unwrap();
         hooks.push(launched.elapsed());
-        // Proof that it reached the proxy.
+        // This proves that the hook reached the proxy.
         hub.sees(proxy.me().await["name"].as_str().unwrap(), "BUSY").await;
         if run == plan.samples {
             report.figure(

@@ -2,14 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use bridge_test_support::{Gateway, Socket, Window, next_reply, reply_line};
+
 use crate::{
-    harness::{Gateway, Socket, Window, next_reply, reply_line},
     plan::Plan,
     process::Process,
     report::{Report, median},
 };
 
-/// The delays before lines are spread over this, so that they meet every phase of a poll.
+/// The delays before the lines are spread over this time, so the lines meet every phase of a poll.
 const SPREAD: Duration = Duration::from_secs(1);
 const MB: usize = 1_000_000;
 
@@ -85,7 +86,7 @@ async fn long_transcript(plan: &Plan, report: &mut Report) {
     let of = format!("a {} MB transcript", size.div_ceil(MB as u64));
     report.time(format!("gateway: catching up with {of}"), caught_up);
     report.figure(format!("gateway: peak memory, with {of}"), peak_mib, "MiB");
-    // The margin is for all else that it and its tmux commands read.
+    // The margin is for all else that the gateway and its tmux commands read.
     report
         .figure(
             format!("gateway: read of {of}, across a crash"),

@@ -1,24 +1,29 @@
 //! Measures the release binaries. It reads memory and CPU time from `/proc`, so it needs Linux.
 
 mod agent;
-mod contender;
-mod crowd;
+mod bases;
+mod chain;
 mod dashboards;
 mod files;
 mod floor;
 mod footprint;
 mod gateway;
-#[allow(dead_code, unused_imports, reason = "the tests use more of it")]
-#[path = "../tests/hub/harness/mod.rs"]
-mod harness;
+mod guarded_hub;
 mod history;
+mod idle_agents;
 mod nats;
-mod parties;
+mod overheads;
+mod peer;
 mod plan;
 mod process;
+mod redis;
 mod replicas;
+mod replies;
 mod report;
 mod routing;
+mod runs;
+mod service;
+mod subject;
 mod throughput;
 mod trips;
 mod worktrees;
@@ -33,7 +38,7 @@ use crate::{plan::Plan, report::Report};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Measures the hub, beside a server that does nothing and beside NATS JetStream.
+/// Measures the hub, beside a server that does nothing, NATS JetStream and Redis.
 #[derive(Parser)]
 #[command(bin_name = "scripts/bench")]
 struct Args {
@@ -48,26 +53,27 @@ struct Args {
     /// Measures round trips with only this many pairs
     #[arg(long, value_name = "COUNT")]
     pairs: Vec<usize>,
-    /// Measures round trips of only the contenders whose name holds this, such as "hub /sse"
+    /// Measures round trips of only the servers whose name holds this, such as "hub /sse"
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
     /// Where the figures are saved
-    #[arg(long, value_name = "FILE", default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/bench.json"))]
+    #[arg(long, value_name = "FILE", default_value = "target/bench.json")]
     json: PathBuf,
-    /// Is the floor server instead
+    /// Runs as the floor server instead
     #[arg(long, hide = true)]
     floor: bool,
-    /// Cargo passes this
-    #[arg(long, hide = true)]
-    bench: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
     Throughput,
+    Overheads,
+    Chain,
+    Replies,
     Replicas,
     Dashboards,
-    Crowd,
+    #[value(name = "crowd")]
+    IdleAgents,
     History,
     Routing,
     Footprint,
@@ -75,6 +81,9 @@ enum Part {
     Agent,
     Gateway,
     Worktrees,
+    Runs,
+    Bases,
+    Service,
 }
 
 fn main() -> ExitCode {
@@ -88,8 +97,6 @@ fn main() -> ExitCode {
 async fn measure() {
     let args = Args::parse();
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
-    #[allow(deprecated)]
-    rustls::crypto::ring::default_provider().install_default().ok();
     if args.floor {
         return floor::serve().await;
     }
@@ -103,9 +110,12 @@ async fn measure() {
     for part in if args.parts.is_empty() { Part::value_variants() } else { &args.parts } {
         match part {
             Part::Throughput => throughput::measure(&plan, report).await,
+            Part::Overheads => overheads::measure(&plan, report).await,
+            Part::Chain => chain::measure(&plan, report).await,
+            Part::Replies => replies::measure(report).await,
             Part::Replicas => replicas::measure(&plan, report).await,
             Part::Dashboards => dashboards::measure(&plan, report).await,
-            Part::Crowd => crowd::measure(&plan, report).await,
+            Part::IdleAgents => idle_agents::measure(&plan, report).await,
             Part::History => history::measure(&plan, report).await,
             Part::Routing => routing::measure(&plan, report).await,
             Part::Footprint => footprint::measure(&plan, report).await,
@@ -113,6 +123,9 @@ async fn measure() {
             Part::Agent => agent::measure(&plan, report).await,
             Part::Gateway => gateway::measure(&plan, report).await,
             Part::Worktrees => worktrees::measure(&plan, report).await,
+            Part::Bases => bases::measure(&plan, report).await,
+            Part::Service => service::measure(&plan, report).await,
+            Part::Runs => runs::measure(&plan, report).await,
         }
     }
     report.finish(&args.json);

@@ -8,18 +8,16 @@ use async_nats::jetstream::{
     consumer::{pull, push},
     stream::{Config, RetentionPolicy, StorageType},
 };
+use bridge_test_support::{Machine, eventually, free_port};
 use futures_util::{StreamExt, stream::BoxStream};
 use tokio::{process::Child, sync::Mutex};
 
-use crate::{
-    harness::{Machine, eventually, free_port},
-    parties::{Party, Task},
-};
+use crate::peer::{Broker, Task};
 
 /// How the agents' subjects are spread over streams, and how they are consumed.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
-    /// `None` gives each agent its own.
+    /// The number of streams. `None` gives each agent a stream of its own.
     streams: Option<usize>,
     is_pushed: bool,
     retention: RetentionPolicy,
@@ -38,7 +36,6 @@ pub(crate) struct Agent {
     subject: String,
     context: Context,
     messages: BoxStream<'static, Message>,
-    tasks: u64,
 }
 
 impl Layout {
@@ -88,7 +85,7 @@ impl Server {
     }
 
     pub(crate) async fn agent(&self, number: usize) -> Agent {
-        let _turn = self.creating.lock().await;
+        let _creating = self.creating.lock().await;
         let context = jetstream::new(async_nats::connect(&self.url).await.unwrap());
         let name = self.layout.stream_of(number);
         let (subject, durable_name) = (format!("{name}.{number}"), Some(format!("agent{number}")));
@@ -112,11 +109,15 @@ impl Server {
             let consumer = stream.create_consumer(config).await.unwrap();
             consumer.messages().await.unwrap().map(Result::unwrap).boxed()
         };
-        Agent { subject, context, messages, tasks: 0 }
+        Agent { subject, context, messages }
     }
 }
 
-impl Agent {
+impl Broker for Agent {
+    fn address(&self) -> &str {
+        &self.subject
+    }
+
     async fn publish(&mut self, to: &str, task: &Task) {
         let sent = self.context.publish(to.to_owned(), serde_json::to_vec(task).unwrap().into());
         sent.await.unwrap().await.unwrap();
@@ -126,37 +127,5 @@ impl Agent {
         let message = self.messages.next().await.unwrap();
         message.ack().await.unwrap();
         serde_json::from_slice(&message.payload).unwrap()
-    }
-}
-
-impl Party for Agent {
-    fn address(&self) -> &str {
-        &self.subject
-    }
-
-    async fn delegate(&mut self, to: &str, text: &str) -> String {
-        self.tasks += 1;
-        let (id, from_agent) = (self.tasks.to_string(), self.subject.clone());
-        let task = Task { id, from_agent, description: text.into(), ..Task::default() };
-        self.publish(to, &task).await;
-        task.id
-    }
-
-    async fn assigned(&mut self) -> Task {
-        self.consume().await
-    }
-
-    async fn update(&mut self, task: &Task, status: &str, result: Option<&str>) {
-        let (id, result) = (task.id.clone(), result.map(Into::into));
-        self.publish(
-            &task.from_agent,
-            &Task { id, status: status.into(), result, ..Task::default() },
-        )
-        .await;
-    }
-
-    async fn result(&mut self, _: &str) -> Task {
-        assert_eq!(self.consume().await.status, "IN_PROGRESS");
-        self.consume().await
     }
 }

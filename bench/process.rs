@@ -19,7 +19,7 @@ impl Process {
         Self(id)
     }
 
-    /// From files, pipes and sockets, by it and by its children that have ended.
+    /// How much the process and its ended children have read from files, pipes and sockets.
     pub(crate) fn bytes_read(self) -> u64 {
         let counts = fs::read_to_string(format!("/proc/{}/io", self.0)).unwrap();
         counts.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse().unwrap()
@@ -33,9 +33,9 @@ impl Process {
         self.memory_mib("VmHWM")
     }
 
-    /// In user mode and in the kernel, of all its threads and all its children.
+    /// The time that all threads and children of the process have run, in user mode and in the kernel.
     pub(crate) fn cpu_time(self) -> Duration {
-        // A child may end while this looks, and then counts in its parent's own times.
+        // A child may end while this function reads, and then counts in its parent's own times.
         let read = |file: &str| fs::read_to_string(format!("/proc/{}/{file}", self.0));
         let stat = read("stat").unwrap_or_default();
         let fields = stat.rsplit(") ").next().unwrap().split(' ');

@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
+use bridge_test_support::{Balancing, Hub, PostgresServer, Proxy, Relay};
 use serde_json::json;
-use tokio::net::{TcpListener, TcpStream};
 
 use crate::{
-    contender::{GuardedHub, Transport},
-    harness::{Hub, Machine, Postgres, Proxy},
-    parties::Sse,
+    guarded_hub::GuardedHub,
+    peer::SsePeer,
     plan::Plan,
     process::Process,
     report::{Report, median},
+    subject::Transport,
     trips::{Pairs, Run},
 };
 
@@ -19,7 +19,7 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
     let pairs = plan.usual_pairs * 8;
     let [mut sqlite, mut one, mut two] = [const { Vec::new() }; 3];
     for _ in 0..plan.rounds {
-        sqlite.push(GuardedHub::start().await.measure(Transport::Sse, pairs, plan.run).await);
+        sqlite.push(Transport::Sse.measure_hub(&GuardedHub::start().await, pairs, plan.run).await);
         one.push(on_postgres(1, pairs, plan.run).await);
         two.push(on_postgres(2, pairs, plan.run).await);
     }
@@ -32,8 +32,9 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
         .figure("PostgreSQL with two replicas against SQLite", two.rate / sqlite.rate, "×")
         .at_least(0.4);
 
-    let postgres = Postgres::open().await;
-    let mut hubs = [Hub::on(postgres.hub_machine()).await, Hub::on(postgres.hub_machine()).await];
+    let postgres = PostgresServer::open().await;
+    let machine = || postgres.database.hub_machine();
+    let mut hubs = [Hub::on(machine()).await, Hub::on(machine()).await];
     report
         .time(
             "from a delegation on one replica to its event on another",
@@ -50,15 +51,16 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
 
 /// With two replicas, all senders are on one and all receivers on the other.
 async fn on_postgres(replicas: usize, pairs: usize, length: Duration) -> Run {
-    let postgres = Postgres::open().await;
+    let postgres = PostgresServer::open().await;
     let mut hubs = Vec::new();
     for _ in 0..replicas {
-        hubs.push(GuardedHub::on(postgres.hub_machine()).await);
+        hubs.push(GuardedHub::on(postgres.database.hub_machine()).await);
     }
     let mut servers: Vec<_> = hubs.iter().map(GuardedHub::process).collect();
     servers.push(Process::of(postgres.process.as_ref().unwrap()));
     let mut pairs =
-        Pairs::connect(pairs, async |n| Sse::connect(&hubs[n % replicas].door, n).await).await;
+        Pairs::connect(pairs, async |n| SsePeer::connect(&hubs[n % replicas].as_agent, n).await)
+            .await;
     pairs.measure(length, &servers).await
 }
 
@@ -77,31 +79,17 @@ async fn delivery([one, other]: &[Hub; 2], samples: usize) -> Duration {
 
 /// The replicas are killed in turn, so the proxy is always on the one that dies next.
 async fn failover(hubs: &mut [Hub; 2], samples: usize) -> Duration {
-    let url = balance(hubs.each_ref().map(|hub| hub.port)).await;
-    let mut proxy = Proxy::named(&Machine::new().with_env("BRIDGE_URL", url), "proxy").await;
+    let relay = Relay::balancing(vec![hubs[0].port, hubs[1].port], Balancing::Sticky).await;
+    let mut proxy = Proxy::named(&relay.client_machine(), "proxy").await;
     let me = proxy.me().await["id"].take();
     let mut slowest = Duration::ZERO;
     for round in 0..samples {
         let killed = Instant::now();
         hubs[round % 2].kill().await;
-        let task = proxy.ok("task_delegate", json!({"title": "T", "to_agent": "proxy"})).await;
+        proxy.ok("task_delegate", json!({"title": "T", "to_agent": "proxy"})).await;
         slowest = slowest.max(killed.elapsed());
-        assert_eq!(task["from_agent"], me);
+        assert_eq!(proxy.me().await["id"], me);
         hubs[round % 2].start().await;
     }
     slowest
-}
-
-/// Passes each connection to the first port that takes it. Returns its own URL.
-async fn balance(ports: [u16; 2]) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    tokio::spawn(async move {
-        while let Ok((mut client, _)) = listener.accept().await {
-            let addresses = ports.map(|port| std::net::SocketAddr::from(([127, 0, 0, 1], port)));
-            let Ok(mut hub) = TcpStream::connect(&addresses[..]).await else { continue };
-            tokio::spawn(async move { tokio::io::copy_bidirectional(&mut client, &mut hub).await });
-        }
-    });
-    url
 }

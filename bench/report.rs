@@ -14,7 +14,8 @@ pub(crate) struct Report {
 
 #[derive(Serialize)]
 struct Row {
-    contender: String,
+    #[serde(rename = "contender")]
+    subject: String,
     pairs: usize,
     #[serde(flatten)]
     run: Run,
@@ -36,7 +37,7 @@ struct Target {
 }
 
 impl Report {
-    pub(crate) fn row(&mut self, contender: String, pairs: usize, run: Run) {
+    pub(crate) fn row(&mut self, subject: String, pairs: usize, run: Run) {
         if self.round_trips.is_empty() {
             println!(
                 "{:<44}{:>6}{:>10}{:>9}{:>9}{:>13}",
@@ -44,8 +45,8 @@ impl Report {
             );
         }
         let Run { rate, p50_ms, p99_ms, cpu_us } = run;
-        println!("{contender:<44}{pairs:>6}{rate:>10.0}{p50_ms:>9.2}{p99_ms:>9.2}{cpu_us:>13.0}");
-        self.round_trips.push(Row { contender, pairs, run });
+        println!("{subject:<44}{pairs:>6}{rate:>10.0}{p50_ms:>9.2}{p99_ms:>9.2}{cpu_us:>13.0}");
+        self.round_trips.push(Row { subject, pairs, run });
     }
 
     pub(crate) fn figure(

@@ -2,27 +2,27 @@
 
 use std::time::{Duration, Instant};
 
+use bridge_test_support::{Hub, Machine, Socket};
 use futures_util::{StreamExt, stream};
 use reqwest::Method;
 use serde_json::json;
 
 use crate::{
-    harness::{Hub, Machine, Socket},
     plan::Plan,
     process::Process,
     report::{Report, timed},
 };
 
-/// Delegations under way at once, while the open tasks are piled up.
+/// How many delegations are under way at once, while the open tasks are piled up.
 const AT_ONCE: usize = 200;
 
 pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
     let machine = Machine::new().with_env("BRIDGE_HEARTBEAT_TIMEOUT", "1h");
     let mut hub = Hub::on(machine.with_env("BRIDGE_TASKS_PER_MINUTE", "0")).await;
     let mut sender = hub.agent("sender").await;
-    enrol(&hub, 0..10).await;
+    register(&hub, 0..10).await;
     report.time("routed delegation: 10 agents", sample(plan, &mut sender).await);
-    enrol(&hub, 10..plan.agents).await;
+    register(&hub, 10..plan.agents).await;
     let among = format!("routed delegation: {} agents", plan.agents);
     report.time(&among, sample(plan, &mut sender).await);
 
@@ -43,8 +43,9 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
         "MiB",
     );
 
-    // With a short lease and nobody back, every one of them stalls at the same moment.
-    hub.machine = hub.machine.with_env("BRIDGE_LEASE", "3s");
+    // The lease is short and no agent comes back, so all the tasks stall at the same moment.
+    hub.machine =
+        hub.machine.with_env("BRIDGE_LEASE", humantime::format_duration(plan.short_lease));
     let launched = Instant::now();
     hub.crash_and_restart().await;
     report.time("hub: start with those", launched.elapsed());
@@ -62,16 +63,16 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
     report.time("slowest write while those tasks all stall at once", slowest);
 }
 
-/// Agents on `/mcp`, which stay online without a connection.
-async fn enrol(hub: &Hub, numbers: std::ops::Range<usize>) {
-    let enrol = async |number| {
+/// Registers agents on `/mcp`, which stay online without a connection.
+async fn register(hub: &Hub, numbers: std::ops::Range<usize>) {
+    let register = async |number| {
         let request = hub
             .request(Method::POST, &format!("/mcp?agent=w{number}&project=shop"))
             .header("accept", "application/json, text/event-stream")
             .json(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         assert_eq!(hub.send(request).await.0, 202);
     };
-    stream::iter(numbers).for_each_concurrent(32, enrol).await;
+    stream::iter(numbers).for_each_concurrent(32, register).await;
 }
 
 async fn sample(plan: &Plan, sender: &mut Socket) -> Duration {

@@ -1,13 +1,14 @@
-//! Round trips on the hub and on the two baselines, which take turns so that a slow minute of the
+//! Round trips on the hub and on the baselines, which alternate so that a slow minute of the
 //! machine falls on all of them.
 
 use std::{io::Write, os::unix::fs::FileExt, time::Duration};
 
 use crate::{
-    contender::{Contender, Transport},
-    nats::Layout,
+    nats,
     plan::Plan,
+    redis,
     report::{Report, millis, timed},
+    subject::{Subject, Transport},
     trips::Run,
 };
 
@@ -16,33 +17,38 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
         |name: &str| plan.only.is_empty() || plan.only.iter().any(|it| name.contains(it));
     let mut rows = Vec::new();
     for &pairs in &plan.pairs {
-        let both = |transport| [Contender::Hub(transport), Contender::Floor(transport)];
-        let mut contenders: Vec<_> = Transport::ALL.into_iter().flat_map(both).collect();
-        contenders.retain(|it| is_wanted(&it.to_string()));
+        let both = |transport| [Subject::Hub(transport), Subject::Floor(transport)];
+        let mut subjects: Vec<_> = Transport::ALL.into_iter().flat_map(both).collect();
+        subjects.retain(|it| is_wanted(&it.to_string()));
         if is_wanted("NATS") {
-            contenders.push(best_nats(pairs, plan.run / 2).await);
+            subjects
+                .push(fastest(nats::Layout::all().map(Subject::Nats), pairs, plan.run / 2).await);
         }
-        let mut runs = vec![Vec::new(); contenders.len()];
+        if is_wanted("Redis") {
+            subjects
+                .push(fastest(redis::Layout::ALL.map(Subject::Redis), pairs, plan.run / 2).await);
+        }
+        let mut runs = vec![Vec::new(); subjects.len()];
         for _ in 0..plan.rounds {
-            for (contender, runs) in contenders.iter().zip(&mut runs) {
-                runs.push(contender.measure(pairs, plan.run).await);
+            for (subject, runs) in subjects.iter().zip(&mut runs) {
+                runs.push(subject.measure(pairs, plan.run).await);
             }
         }
-        for (contender, runs) in contenders.iter().zip(runs) {
-            rows.push((contender.to_string(), pairs, Run::median(&runs)));
-            report.row(contender.to_string(), pairs, Run::median(&runs));
+        for (subject, runs) in subjects.iter().zip(runs) {
+            rows.push((subject.to_string(), pairs, Run::median(&runs)));
+            report.row(subject.to_string(), pairs, Run::median(&runs));
         }
     }
-    println!("NATS does not sync before it acknowledges. The hub does.\n");
+    println!("NATS does not sync before it acknowledges. Redis and the hub do.\n");
 
     let find = |name, pairs| {
         rows.iter().find(|row| row.0.starts_with(name) && row.1 == pairs).map(|row| row.2)
     };
     let targets = [
-        ("hub /sse", "floor /sse", 32, 0.35),
-        ("hub /sse", "NATS", 32, 0.8),
-        ("hub /sse", "floor /sse", 256, 0.6),
-        ("hub /ws_proxy", "NATS", 32, 1.2),
+        ("hub /mcp", "hub /sse", 32, 0.7),
+        ("hub /mcp", "hub /sse", 256, 0.7),
+        ("hub /ws_proxy", "NATS", 32, 0.75),
+        ("hub /ws_proxy", "Redis", 32, 0.8),
     ];
     for (ours, theirs, pairs, target) in targets {
         if let Some((a, b)) = find(ours, pairs).zip(find(theirs, pairs)) {
@@ -61,16 +67,20 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
     }
 }
 
-/// Tries every layout once.
-async fn best_nats(pairs: usize, length: Duration) -> Contender {
+/// Tries every layout once, and returns the fastest.
+async fn fastest(
+    layouts: impl IntoIterator<Item = Subject>,
+    pairs: usize,
+    length: Duration,
+) -> Subject {
     let mut trials = Vec::new();
-    for contender in Layout::all().map(Contender::Nats) {
-        trials.push((contender.measure(pairs, length).await.rate, contender));
+    for subject in layouts {
+        trials.push((subject.measure(pairs, length).await.rate, subject));
     }
     trials.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1
 }
 
-/// The cheapest that a sync can be: of a page that is overwritten, on the disk that the hubs use.
+/// Times the cheapest possible sync: that of one overwritten page, on the disk that the hubs use.
 async fn sync_time(samples: usize) -> Duration {
     let (mut file, page) = (tempfile::tempfile().unwrap(), [1; 4096]);
     file.write_all(&page).unwrap();

@@ -6,20 +6,20 @@ use futures_util::{StreamExt, future::join_all, stream};
 use serde::Serialize;
 
 use crate::{
-    parties::Party,
+    peer::Peer,
     process::Process,
     report::{median, millis},
 };
 
 const TEXT_BYTES: usize = 200;
 /// A trip that takes this long has lost a message.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TRIP_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Run {
     #[serde(rename = "trips_per_second")]
     pub(crate) rate: f64,
-    /// From the start of the delegation to the result's arrival at the sender.
+    /// A trip's time runs from the start of the delegation to the result's arrival at the sender.
     pub(crate) p50_ms: f64,
     pub(crate) p99_ms: f64,
     #[serde(rename = "server_cpu_us_per_trip")]
@@ -47,7 +47,7 @@ impl Run {
     }
 }
 
-impl<P: Party> Pairs<P> {
+impl<P: Peer> Pairs<P> {
     /// `connect` is given 0 and 1 for the first pair, 2 and 3 for the second, and so on.
     pub(crate) async fn connect(count: usize, connect: impl AsyncFn(usize) -> P) -> Self {
         let pair = async |index| Pair {
@@ -93,7 +93,9 @@ impl<P: Party> Pairs<P> {
                 let mut times = Vec::new();
                 while !is_over(times.len()) {
                     times.push(
-                        tokio::time::timeout(PATIENCE, pair.trip()).await.expect("a trip was lost"),
+                        tokio::time::timeout(TRIP_TIMEOUT, pair.trip())
+                            .await
+                            .expect("a trip was lost"),
                     );
                 }
                 (pair, times)
@@ -106,7 +108,7 @@ impl<P: Party> Pairs<P> {
     }
 }
 
-impl<P: Party> Pair<P> {
+impl<P: Peer> Pair<P> {
     /// The result is the description in capitals, so each trip checks that both texts arrived.
     async fn trip(&mut self) -> Duration {
         self.trips += 1;

@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use bridge_process::Environment;
+use bridge_test_support::{Hub, Machine, eventually};
 use bridge_workspace::Repository;
 use serde_json::json;
 
 use crate::{
-    harness::{Hub, Machine, eventually},
     plan::Plan,
     report::{Report, median},
 };
@@ -40,15 +40,15 @@ async fn large_repository(plan: &Plan, report: &mut Report) {
             format!("file {file}\n").repeat(40),
         );
     }
-    long(&machine, &format!("{COMMIT}; git gc -q")).await;
+    time_script(&machine, &format!("{COMMIT}; git gc -q")).await;
     let repository = Repository::open(&machine.path("repo").canonicalize().unwrap()).await.unwrap();
     let (start, home) = (repository.head().await.unwrap(), machine.path(""));
 
     let mut times: [Vec<Duration>; 4] = Default::default();
     for round in 0..plan.rounds {
         let plain = format!("plain-{round}");
-        let add = long(&machine, &format!("git worktree add -q ../{plain}")).await;
-        long(&machine, "sync").await;
+        let add = time_script(&machine, &format!("git worktree add -q ../{plain}")).await;
+        time_script(&machine, "sync").await;
         let started = Instant::now();
         let mut worktree = repository.reserve("task", &home, &start).await.unwrap();
         worktree.check_out(&Environment::default()).await.unwrap();
@@ -59,8 +59,8 @@ async fn large_repository(plan: &Plan, report: &mut Report) {
         let settle = format!(
             "sleep 1; for tree in ../{plain} '{ours}'; do (cd \"$tree\"; git status -s; {EDIT}); done; sync"
         );
-        long(&machine, &settle).await;
-        let status = long(&machine.in_dir(&plain), "git status").await;
+        time_script(&machine, &settle).await;
+        let status = time_script(&machine.in_dir(&plain), "git status").await;
         let started = Instant::now();
         let change = worktree.take("Task", &[]).await.unwrap().unwrap().change;
         repository.patch(&change, "patch", &home).await.unwrap();
@@ -83,7 +83,7 @@ async fn large_repository(plan: &Plan, report: &mut Report) {
         .at_most(3.0);
 }
 
-/// The time for each task, and how many failed. All are queued before the workers may start any.
+/// Returns the time for each task, and how many failed. All tasks are queued before any may start.
 async fn backlog(tasks: usize) -> (Duration, usize) {
     let hub = Hub::with("BRIDGE_TASKS_PER_MINUTE", "0").await;
     let (machine, mut sender) = (hub.client_machine().in_dir("repo"), hub.agent("sender").await);
@@ -117,14 +117,14 @@ async fn backlog(tasks: usize) -> (Duration, usize) {
         let task = sender.event("task.result").await;
         failures += usize::from(task["status"] != "DONE" || task["change"]["files_changed"] != 2);
     }
-    // Old worktrees go beside the work, and that is part of its cost.
+    // The workers remove old worktrees while they work, and that is part of the cost.
     let worktrees = machine.path("repo/.git/worktrees");
     eventually("the pruning", async || worktrees.read_dir().unwrap().count() <= 20).await;
     (started.elapsed() / tasks as u32, failures)
 }
 
 /// Runs a script that may take minutes, and returns how long it took.
-async fn long(machine: &Machine, script: &str) -> Duration {
+pub(crate) async fn time_script(machine: &Machine, script: &str) -> Duration {
     let started = Instant::now();
     let output = machine.command("sh").args(["-ec", script]).output().await.unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -5,7 +5,9 @@ import { chromiumOptions } from "./tests/rig/programs.ts";
 export default defineConfig({
   testDir: "tests",
   forbidOnly: true,
-  workers: 1,
+  // Each test has a hub and a browser context of its own.
+  fullyParallel: true,
+  workers: "100%",
   timeout: 180_000,
   expect: { timeout: 30_000 },
   reporter: "list",

@@ -18,7 +18,11 @@ export default defineConfig({
     modulePreload: false,
     // The output is committed, so its names carry no hash.
     rolldownOptions: {
-      output: { entryFileNames: "assets/[name].js", assetFileNames: "assets/[name][extname]" },
+      output: {
+        entryFileNames: "assets/[name].js",
+        chunkFileNames: "assets/[name].js",
+        assetFileNames: "assets/[name][extname]",
+      },
     },
   },
 });

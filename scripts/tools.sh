@@ -5,6 +5,7 @@
 tools=$PWD/target/tools
 conda_node_version=22.22.3
 conda_nginx_version=1.30.0
+conda_mongodb_version=8.3.7
 # Debian keeps `ip` outside an ordinary user's PATH.
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -50,10 +51,14 @@ need_nginx() {
   install_with_conda recent-nginx "nginx=$conda_nginx_version" "nginx 1.27.3 or later"
 }
 
-# need_from_conda COMMAND
+# need_from_conda COMMAND [PACKAGE]
 need_from_conda() {
   PATH=$PATH:$tools/$1/bin
-  has "$1" || install_with_conda "$1" "$1" "$1"
+  has "$1" || install_with_conda "$1" "${2:-$1}" "$1"
+}
+
+need_mongodb() {
+  need_from_conda mongod "mongodb=$conda_mongodb_version"
 }
 
 # need_node_packages DIRECTORY
@@ -106,12 +111,13 @@ nginx_is_recent() {
   has nginx && printf '%s\n' 1.27.3 "$(nginx -v 2>&1 | cut -d / -f 2)" | sort --version-sort --check=quiet
 }
 
-# install_with_conda DIRECTORY PACKAGE WHAT_IS_NEEDED
+# install_with_conda DIRECTORY PACKAGES WHAT_IS_NEEDED
 install_with_conda() {
   has micromamba || fail "The checks need $3. Install that, or micromamba, with which this script fetches it."
   say "Installing $2 from conda-forge into target/tools/$1"
   rm -rf "${tools:?}/$1"
-  micromamba create --yes --quiet --prefix "$tools/$1" --override-channels --channel conda-forge "$2"
+  # shellcheck disable=SC2086 # Each word is a package.
+  micromamba create --yes --quiet --prefix "$tools/$1" --override-channels --channel conda-forge $2
   # Bash may remember an older one.
   hash -r
 }

@@ -18,7 +18,7 @@ pub(crate) struct AgentArgs {
     /// What it can be asked to do. Repeat it, or separate several by commas
     #[arg(long = "skill", alias = "skills", env = "BRIDGE_SKILLS", value_name = "SKILL")]
     skills: Vec<NameList>,
-    /// Take work only from these tokens, by name, separated by commas [default: from everyone]
+    /// Take these people's work without asking, separated by commas. A list that names a token of your own is all that is taken
     #[arg(long, env = "BRIDGE_ALLOW_FROM", value_name = "LIST")]
     allow_from: Vec<NameList>,
     /// Received files go to DIR/<task id>/

@@ -3,7 +3,7 @@
 use bridge_client::Rest;
 use serde::Serialize;
 
-use crate::{hub_args::HubArgs, settings::Settings, terminal};
+use crate::{hub_args::HubArgs, progress, settings::Settings, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct ConsoleArgs {
@@ -11,7 +11,17 @@ pub(crate) struct ConsoleArgs {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    hub: HubArgs,
+    pub(crate) hub: HubArgs,
+}
+
+/// The arguments of a command that is about one task.
+#[derive(clap::Args)]
+pub(crate) struct Target {
+    /// The task's id, as `agent-bridge tasks` shows it
+    #[arg(value_parser = crate::values::task_id)]
+    pub(crate) id: bridge_protocol::TaskId,
+    #[command(flatten)]
+    pub(crate) console: ConsoleArgs,
 }
 
 /// A hub to ask, and a way to show its answers.
@@ -21,8 +31,13 @@ pub(crate) struct Console {
 }
 
 impl ConsoleArgs {
+    pub(crate) fn data_dir(&self) -> anyhow::Result<std::path::PathBuf> {
+        self.hub.data_dir()
+    }
+
     pub(crate) fn open(self, settings: &Settings) -> anyhow::Result<Console> {
-        Ok(Console { hub: Rest::new(self.hub.endpoint(settings)?)?, json: self.json })
+        let hub = self.hub.rest_of_person(settings)?.with_progress(progress::transfer);
+        Ok(Console { hub, json: self.json })
     }
 }
 
@@ -33,6 +48,7 @@ impl Console {
         value: &impl Serialize,
         for_people: impl FnOnce() -> std::io::Result<()>,
     ) -> anyhow::Result<()> {
-        Ok(if self.json { terminal::say_json(value) } else { for_people() }?)
+        let printed = if self.json { terminal::say_json(value) } else { for_people() };
+        Ok(printed?)
     }
 }

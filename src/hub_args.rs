@@ -3,24 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use bridge_client::{Endpoint, HubUrl};
+use bridge_client::{Endpoint, HubUrl, Rest};
+use bridge_providers::footprints;
+use bridge_service::Home;
 
 use crate::settings::{self, Settings};
 
-/// The beginnings of the names of what a proxy reads beside these flags and its own name.
-const PROXY_SETTINGS: [&str; 9] = [
-    "BRIDGE_ALLOW_FROM",
-    "BRIDGE_OUTAGE_WAIT",
-    "BRIDGE_PROJECT",
-    "BRIDGE_SKILLS",
-    "BRIDGE_WAKE",
-    "DASHSCOPE_",
-    "DEFAULT_OUTPUT_DIR",
-    "LLM_",
-    "MOONSHOT_",
-];
-
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Hub")]
 pub(crate) struct HubArgs {
     /// The hub's address. Its token is in BRIDGE_TOKEN, or saved by `agent-bridge join`
@@ -39,6 +28,30 @@ impl HubArgs {
         settings::data_dir(self.data_dir.clone())
     }
 
+    /// Where the service of this machine keeps its files.
+    pub(crate) fn home(&self) -> anyhow::Result<Home> {
+        Ok(Home { data_dir: std::path::absolute(self.data_dir()?)? })
+    }
+
+    pub(crate) fn url(&self) -> &HubUrl {
+        &self.url
+    }
+
+    pub(crate) fn rest(&self, settings: &Settings) -> anyhow::Result<Rest> {
+        Rest::new(self.clone().endpoint(settings)?)
+    }
+
+    /// For a command that a person types. It uses their member's token, unless a model may be behind it.
+    pub(crate) fn rest_of_person(&self, settings: &Settings) -> anyhow::Result<Rest> {
+        let mut marks =
+            footprints().flat_map(|cli| cli.conversation_variables).chain(&["BRIDGE_TASK_ID"]);
+        let is_in_agent = marks.any(|name| settings::from_environment(name).is_some());
+        let is_given = settings::from_environment("BRIDGE_TOKEN").is_some();
+        let may_use = settings.is_saved_hub(&self.url) && !is_in_agent && !is_given;
+        let member = if may_use { settings.member_token()? } else { None };
+        Rest::new(self.clone().endpoint_with(member.or_else(|| self.token(settings)), settings)?)
+    }
+
     pub(crate) fn endpoint(self, settings: &Settings) -> anyhow::Result<Endpoint> {
         let token = self.token(settings);
         self.endpoint_with(token, settings)
@@ -51,13 +64,14 @@ impl HubArgs {
     ) -> anyhow::Result<Endpoint> {
         let pin = self.for_this_hub("BRIDGE_TLS_PIN", settings).map(|pin| pin.parse());
         let pin = pin.transpose().map_err(|error| anyhow!("BRIDGE_TLS_PIN is wrong: {error}"))?;
-        let data_dir = self.data_dir().ok();
+        // Without a home directory there are no local credentials, but a token still works.
+        let data_dir = self.data_dir.or_else(settings::default_data_dir);
         Endpoint::new(self.url, token.as_deref(), self.tls_ca.as_deref(), data_dir)?.with_pin(pin)
     }
 
-    /// The text of a settings file that leads a proxy to this hub. Codex passes few variables on to
-    /// one, so it also has the proxy's other settings.
-    pub(crate) fn settings_for_proxy(&self, settings: &Settings) -> anyhow::Result<String> {
+    /// The text of a settings file that leads a proxy to this hub. The file also has the settings
+    /// in `names`, because some agent CLIs pass few variables on to the proxy.
+    pub(crate) fn export(&self, names: &[String], settings: &Settings) -> anyhow::Result<String> {
         let absolute = |path| anyhow::Ok(std::path::absolute(path)?.display().to_string());
         let ours = [
             ("BRIDGE_URL", Some(self.url.to_string())),
@@ -66,7 +80,7 @@ impl HubArgs {
             ("BRIDGE_TLS_CA", self.tls_ca.clone().map(absolute).transpose()?),
             ("BRIDGE_DATA_DIR", Some(absolute(self.data_dir()?)?)),
         ];
-        Ok(settings.export(&PROXY_SETTINGS, &ours))
+        Ok(settings.export(names, &ours))
     }
 
     pub(crate) fn token(&self, settings: &Settings) -> Option<String> {
@@ -76,8 +90,7 @@ impl HubArgs {
     /// A repository's MCP settings can name any address, so a saved token or pin counts only for
     /// the hub that it was saved for.
     fn for_this_hub(&self, name: &str, settings: &Settings) -> Option<String> {
-        let saved_url = settings.saved("BRIDGE_URL").map_or(Ok(HubUrl::default()), str::parse);
-        match saved_url.is_ok_and(|url| url == self.url) {
+        match settings.is_saved_hub(&self.url) {
             true => settings.secret(name),
             false => settings::from_environment(name),
         }

@@ -4,33 +4,40 @@ mod agent_args;
 mod commands;
 mod console_args;
 mod dialogue;
+mod help;
 mod hub_args;
+mod landing;
 mod listener;
 mod llm_args;
 mod model_args;
 mod own_token;
+mod progress;
+mod recipe_approval;
+mod sending;
 mod settings;
 mod shutdown;
 mod storage_args;
 mod terminal;
 mod values;
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{io, path::PathBuf, process::ExitCode, sync::Mutex};
 
-use clap::{Args, Parser};
+use bridge_protocol::ErrorKind;
+use clap::{Args, CommandFactory, Parser};
 use tracing::level_filters::LevelFilter;
-use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
+use tracing_subscriber::{
+    filter::Targets, fmt::writer::BoxMakeWriter, layer::SubscriberExt, util::SubscriberInitExt,
+};
 
+pub use crate::settings::variables::{VARIABLES, Variable};
 use crate::{
     commands::{Command, proxy},
     settings::Settings,
 };
 
-const FIRST_STEPS: &str = "To start, leave `agent-bridge serve` running, and run `agent-bridge setup`. Or look around first with `agent-bridge demo`.";
-
 /// A hub through which AI coding agents find each other, hand over tasks and get results.
 #[derive(Parser)]
-#[command(name = "agent-bridge", version, after_help = FIRST_STEPS)]
+#[command(name = "agent-bridge", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -63,35 +70,48 @@ pub fn agent_bridge() -> ExitCode {
     if let Some(code) = bridge_process::supervise_if_asked() {
         return code;
     }
-    exit(settings::parse().and_then(|(Cli { command, global }, settings)| {
-        global.start();
-        command.run(settings)
-    }))
+    exit(settings::parse(help::arrange(Cli::command())).and_then(
+        |(Cli { command, global }, settings)| {
+            global.init(command.open_log()?);
+            command.run(settings)
+        },
+    ))
 }
 
 pub fn agent_bridge_proxy() -> ExitCode {
-    exit(settings::parse().and_then(|(ProxyCli { proxy, global }, settings): (_, Settings)| {
-        global.start();
-        proxy::run(proxy, &settings)
-    }))
+    exit(settings::parse(ProxyCli::command()).and_then(
+        |(ProxyCli { proxy, global }, settings): (_, Settings)| {
+            global.init(None);
+            proxy::run(proxy, &settings)
+        },
+    ))
 }
 
 impl Global {
-    fn start(&self) {
+    /// Sets up TLS and the log.
+    fn init(&self, log_file: Option<Box<dyn io::Write + Send>>) {
         #[allow(
             deprecated,
             reason = "jsonrpsee links ring in any case, and one provider is enough"
         )]
-        rustls::crypto::ring::default_provider().install_default().ok();
+        rustls::crypto::ring::default_provider()
+            .install_default()
+            .expect("no other TLS provider is installed before the program starts");
         // The libraries' own logs can hold whole messages, tokens included.
         let ours = Targets::new()
             .with_targets(["ai_agent_bridge", "bridge_"].map(|crates| (crates, self.log_level)));
-        let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-        tracing_subscriber::registry().with(log.log_internal_errors(false)).with(ours).init();
+        let log = |writer| {
+            let layer = tracing_subscriber::fmt::layer().with_writer(writer);
+            layer.with_target(false).log_internal_errors(false)
+        };
+        let files = log_file.map(|file| BoxMakeWriter::new(Mutex::new(file)));
+        let logs: Vec<_> =
+            files.into_iter().chain([BoxMakeWriter::new(io::stderr)]).map(log).collect();
+        tracing_subscriber::registry().with(logs).with(ours).init();
     }
 }
 
-/// Runs on the calling thread alone, which is all that anything but the hub needs.
+/// Runs a command on the calling thread alone, which is enough for all but the servers.
 fn run_lightly<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(work);
@@ -100,48 +120,71 @@ fn run_lightly<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Resu
     outcome
 }
 
+/// Runs a server, with a thread for each core.
+fn run_on_all_cores<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    tokio::runtime::Runtime::new()?.block_on(work)
+}
+
 fn log_level(text: &str) -> Result<LevelFilter, tracing::level_filters::ParseLevelFilterError> {
     text.to_ascii_lowercase().replace("warning", "warn").parse()
 }
 
 fn exit(outcome: anyhow::Result<ExitCode>) -> ExitCode {
-    match outcome {
-        Ok(code) => code,
-        // Whoever was reading, such as `head`, has seen enough.
-        Err(error)
-            if error
-                .downcast_ref()
-                .is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            // The hub writes its advice for models, which have tools where a person has commands.
-            let text =
-                format!("{error:#}").replace("task_list shows", "`agent-bridge tasks` shows");
-            eprintln!("error: {}", terminal::plain(&text));
-            ExitCode::FAILURE
-        }
+    let error = match outcome {
+        Ok(code) => return code,
+        Err(error) => error,
+    };
+    // The reader of our output, such as `head`, has seen enough.
+    if error.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
     }
+    let is_unknown_task = |it: &bridge_protocol::Error| it.kind == ErrorKind::TaskNotFound;
+    let advice = match error.downcast_ref().is_some_and(is_unknown_task) {
+        true => " `agent-bridge tasks` shows yours.",
+        false => "",
+    };
+    eprintln!("error: {}{advice}", terminal::plain(&format!("{error:#}")));
+    ExitCode::FAILURE
 }
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
+
+    /// The arguments that `--help` shows, each with the name of its command.
+    fn arguments() -> Vec<(String, clap::Arg)> {
+        let (mut commands, mut found) = (vec![Cli::command(), ProxyCli::command()], Vec::new());
+        while let Some(command) = commands.pop() {
+            let shown = command.get_arguments().filter(|it| !it.is_hide_set());
+            found.extend(shown.map(|argument| (command.get_name().to_owned(), argument.clone())));
+            commands.extend(command.get_subcommands().filter(|it| !it.is_hide_set()).cloned());
+        }
+        found
+    }
 
     #[test]
     fn every_argument_has_help() {
-        let (mut commands, mut bare) = (vec![Cli::command(), ProxyCli::command()], Vec::new());
-        while let Some(command) = commands.pop() {
-            for argument in command.get_arguments().filter(|it| !it.is_hide_set()) {
-                if argument.get_help().is_none_or(|help| help.to_string().starts_with('[')) {
-                    bare.push(format!("{} {}", command.get_name(), argument.get_id()));
-                }
+        let mut bare = Vec::new();
+        for (command, argument) in arguments() {
+            if argument.get_help().is_none_or(|help| help.to_string().starts_with('[')) {
+                bare.push(format!("{command} {}", argument.get_id()));
             }
-            commands.extend(command.get_subcommands().filter(|it| !it.is_hide_set()).cloned());
         }
-        assert!(bare.is_empty(), "{bare:?}");
+        assert!(bare.is_empty(), "give each of these a doc comment: {bare:?}");
+    }
+
+    #[test]
+    fn every_setting_that_is_named_like_a_secret_is_declared_as_one() {
+        let of_flags = arguments().into_iter().filter_map(|(_, flag)| settings::variable_of(&flag));
+        for name in of_flags.chain(VARIABLES.iter().map(|it| it.name.to_owned())) {
+            let endings = ["_API_KEY", "_PASSWORD", "_SECRET", "_TOKEN"];
+            let is_switch = name == "BRIDGE_REQUIRE_TOKEN";
+            if endings.iter().any(|ending| name.ends_with(ending)) && !is_switch {
+                assert!(
+                    settings::variables::secrets().any(|secret| secret == name),
+                    "declare {name} as a Credential or a ModelKey in src/settings/variables.rs"
+                );
+            }
+        }
     }
 }

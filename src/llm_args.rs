@@ -1,7 +1,7 @@
 //! The settings of the model that routes tasks, which the hub and the proxy both take.
 
 use anyhow::{Context, ensure};
-use bridge_llm::{Model, Provider};
+use bridge_llm::{Model, Vendor};
 use clap::builder::BoolishValueParser;
 use url::Url;
 
@@ -13,9 +13,9 @@ pub(crate) struct LlmArgs {
     /// Let a model pick among the eligible agents. It is sent each routed task's text
     #[arg(long, env = "LLM_ENABLED", value_parser = BoolishValueParser::new())]
     llm_enabled: bool,
-    /// qwen, moonshot, openai or anthropic. The key is in DASHSCOPE_API_KEY, MOONSHOT_API_KEY or LLM_API_KEY
+    /// qwen, moonshot, openai, anthropic, or another of AGENT_PROVIDER. The key is in DASHSCOPE_API_KEY, MOONSHOT_API_KEY or LLM_API_KEY
     #[arg(long, env = "LLM_PROVIDER", default_value = "qwen", value_name = "PROVIDER")]
-    llm_provider: Provider,
+    llm_provider: Vendor,
     /// The endpoint, as the vendor's SDK takes it [default: the provider's]
     #[arg(long, env = "LLM_BASE_URL", value_name = "URL", value_parser = web_url)]
     llm_base_url: Option<Url>,
@@ -28,17 +28,29 @@ pub(crate) struct LlmArgs {
 }
 
 impl LlmArgs {
-    /// Routing works without a model, so settings that do not add up are a warning.
+    /// Routing works without a model, so incomplete settings bring only a warning.
     pub(crate) fn model(self, settings: &Settings) -> Option<Model> {
+        if !self.llm_enabled {
+            return None;
+        }
         let warn = |error: &anyhow::Error| tracing::warn!("routing by the rules alone: {error:#}");
-        self.llm_enabled.then(|| self.build(settings))?.inspect_err(warn).ok()
+        self.build(settings).inspect_err(warn).ok()
     }
 
     fn build(self, settings: &Settings) -> anyhow::Result<Model> {
         let (key_name, default_model) = match self.llm_provider {
-            Provider::Qwen => ("DASHSCOPE_API_KEY", Some(self.dashscope_model_name)),
-            Provider::Moonshot => ("MOONSHOT_API_KEY", Some("kimi-k3".into())),
-            Provider::OpenAi | Provider::Anthropic => ("LLM_API_KEY", None),
+            Vendor::Qwen => ("DASHSCOPE_API_KEY", Some(self.dashscope_model_name)),
+            Vendor::Moonshot => ("MOONSHOT_API_KEY", Some("kimi-k3".into())),
+            Vendor::OpenAi
+            | Vendor::Responses
+            | Vendor::Anthropic
+            | Vendor::Gemini
+            | Vendor::Azure
+            | Vendor::DeepSeek
+            | Vendor::Mistral
+            | Vendor::OpenRouter
+            | Vendor::Xai
+            | Vendor::Zai => ("LLM_API_KEY", None),
         };
         let key = settings.secret(key_name).or_else(|| settings.secret("LLM_API_KEY"));
         ensure!(

@@ -7,29 +7,18 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use bridge_llm::{Model, Provider};
+use bridge_llm::{Effort, Model, Options, Price, Vendor};
 use bridge_providers::headless::Permissions;
-use bridge_runtime::{Config, Secrets, Storage, Trust};
+use bridge_runtime::{Config, Storage, StorageKind, Trust};
 use url::Url;
 
 use crate::{settings::Settings, values::web_url};
 
-/// No command, hook or server that the agent starts inherits these.
-const MODEL_KEYS: [&str; 5] =
-    ["AGENT_API_KEY", "ANTHROPIC_API_KEY", "DASHSCOPE_API_KEY", "LLM_API_KEY", "MOONSHOT_API_KEY"];
-
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Built-in agent")]
 pub(crate) struct ModelArgs {
-    /// The model's name. Its key is in AGENT_API_KEY
-    #[arg(long, env = "AGENT_MODEL", value_name = "NAME")]
-    model: Option<String>,
-    /// openai, for any endpoint with chat completions, or anthropic
-    #[arg(long, env = "AGENT_PROVIDER", default_value = "openai")]
-    api: Provider,
-    /// The endpoint, as the vendor's SDK takes it [default: the vendor's]
-    #[arg(long, env = "AGENT_BASE_URL", value_name = "URL", value_parser = web_url)]
-    base_url: Option<Url>,
+    #[command(flatten)]
+    pub(crate) choice: ModelChoice,
     /// Let this project's hooks, MCP servers and allow rules apply, from now on
     #[arg(long)]
     trust: bool,
@@ -39,9 +28,9 @@ pub(crate) struct ModelArgs {
     /// Text to add to the system prompt
     #[arg(long, env = "AGENT_SYSTEM_FILE", value_name = "FILE")]
     system_file: Option<PathBuf>,
-    /// Where a new conversation keeps its messages: file or sqlite
+    /// Where a new conversation keeps its messages: file, sqlite or mongodb
     #[arg(long, env = "AGENT_STORAGE", default_value = "file", value_name = "STORE")]
-    storage: Storage,
+    storage: StorageKind,
     /// The size of the model's context
     #[arg(long, env = "AGENT_CONTEXT_TOKENS", default_value = "128000", value_name = "COUNT")]
     context_tokens: NonZero<usize>,
@@ -50,7 +39,31 @@ pub(crate) struct ModelArgs {
     max_rounds: NonZero<usize>,
 }
 
-/// Where it works and what it may do there. A worker has flags of its own for both.
+/// Which model the agent asks, and how. `doctor` takes these too.
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Built-in agent")]
+pub(crate) struct ModelChoice {
+    /// The model's name. Its key is in AGENT_API_KEY
+    #[arg(long, env = "AGENT_MODEL", value_name = "NAME")]
+    pub(crate) model: Option<String>,
+    /// openai (for any endpoint with chat completions), responses, anthropic, gemini, or another vendor of docs/agent.md
+    #[arg(long, env = "AGENT_PROVIDER", default_value = "openai")]
+    api: Vendor,
+    /// The endpoint, as the vendor's SDK takes it [default: the vendor's]
+    #[arg(long, env = "AGENT_BASE_URL", value_name = "URL", value_parser = web_url)]
+    base_url: Option<Url>,
+    /// none, minimal, low, medium, high, xhigh or max [default: the model's]
+    #[arg(long, env = "AGENT_REASONING_EFFORT", value_name = "EFFORT")]
+    reasoning_effort: Option<Effort>,
+    /// The most tokens in one reply, reasoning included [default: the model's]
+    #[arg(long, env = "AGENT_MAX_OUTPUT_TOKENS", value_name = "COUNT")]
+    max_output_tokens: Option<NonZero<u64>>,
+    /// Dollars for a million tokens: INPUT/OUTPUT, and optionally /CACHE_READ and /CACHE_WRITE
+    #[arg(long, env = "AGENT_PRICE")]
+    price: Option<Price>,
+}
+
+/// Where the built-in agent works and what it may do there. A worker has flags of its own for both.
 #[derive(clap::Args)]
 pub(crate) struct ProjectArgs {
     /// The project to work in
@@ -62,7 +75,7 @@ pub(crate) struct ProjectArgs {
 }
 
 impl ModelArgs {
-    /// Its requests wait for their answers for ever.
+    /// In the config that this returns, the agent waits for a person's answer without a time limit.
     pub(crate) fn config(
         self,
         project: ProjectArgs,
@@ -78,36 +91,41 @@ impl ModelArgs {
             bridge_runtime::read_text(path)
                 .with_context(|| format!("cannot read {} (AGENT_SYSTEM_FILE)", path.display()))
         };
-        let secrets = MODEL_KEYS
-            .into_iter()
-            .chain(bridge_protocol::SECRET_SETTINGS)
-            .map(|name| (name.to_owned(), settings.secret(name).unwrap_or_default()));
         Ok(Config {
-            model: self.model.as_ref().map(|name| self.connect(name, settings)).transpose()?,
+            model: self.choice.connect(settings)?,
             system_text: self.system_file.as_ref().map(read).transpose()?.unwrap_or_default(),
             data_dir: std::path::absolute(data_dir)?,
             settings_file: settings.path().map(std::path::absolute).transpose()?,
             claude_settings: bridge_providers::claude::user_settings(),
             project_dir,
             prompt_lib: self.prompt_lib,
-            storage: self.storage,
+            storage: Storage::new(self.storage, |name| settings.secret(name))?,
             context_tokens: self.context_tokens.get(),
             max_rounds: self.max_rounds.get(),
             may_edit: project.permissions == Permissions::Edit,
             answer_timeout: Duration::MAX,
-            secrets: Secrets(secrets.collect()),
+            secrets: settings.secrets(),
         })
     }
+}
 
-    fn connect(&self, name: &str, settings: &Settings) -> anyhow::Result<Model> {
+impl ModelChoice {
+    /// Returns `None` if no model is named.
+    pub(crate) fn connect(&self, settings: &Settings) -> anyhow::Result<Option<Model>> {
+        let Some(name) = &self.model else { return Ok(None) };
         let vendors_key =
-            || settings.secret("ANTHROPIC_API_KEY").filter(|_| self.api == Provider::Anthropic);
+            || settings.secret("ANTHROPIC_API_KEY").filter(|_| self.api == Vendor::Anthropic);
         let key = settings.secret("AGENT_API_KEY").or_else(vendors_key);
         ensure!(
             key.is_some() || self.base_url.is_some(),
             "set AGENT_API_KEY, or AGENT_BASE_URL for a local model"
         );
-        Model::new(self.api, name, self.base_url.as_ref(), key)
+        let options = Options {
+            effort: self.reasoning_effort,
+            max_output_tokens: self.max_output_tokens.map(NonZero::get),
+            price: self.price,
+        };
+        Ok(Some(Model::new(self.api, name, self.base_url.as_ref(), key)?.with(options)))
     }
 }
 

@@ -1,15 +1,18 @@
 //! The one token of `runtime` or `gateway`: from its setting, or else kept in the data directory.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Context;
 use bridge_access::Secret;
 
 use crate::settings::Settings;
 
-/// `data_dir` is where to look if the setting is not given.
+/// Reads `RUNTIME_TOKEN` or `GATEWAY_TOKEN`, by `program`, or else the token's file in `data_dir`.
 pub(crate) fn find(program: &str, settings: &Settings, data_dir: Option<&Path>) -> Option<Secret> {
-    let saved = || fs::read_to_string(data_dir?.join(format!("{program}-token"))).ok();
+    let saved = || fs::read_to_string(token_file(program, data_dir?)).ok();
     let token = settings.secret(&format!("{}_TOKEN", program.to_uppercase())).or_else(saved)?;
     Some(token.trim()).filter(|token| !token.is_empty()).map(Secret::from)
 }
@@ -23,9 +26,13 @@ pub(crate) fn find_or_make(
     if let Some(token) = find(program, settings, Some(data_dir)) {
         return Ok((token, false));
     }
-    let (token, path) = (Secret::generate("ab_"), data_dir.join(format!("{program}-token")));
+    let (token, path) = (Secret::generate("ab_"), token_file(program, data_dir));
     bridge_disk::create_private_dir(data_dir)
         .and_then(|()| bridge_disk::write_private(&path, token.reveal()))
         .with_context(|| format!("cannot write {}", path.display()))?;
     Ok((token, true))
+}
+
+fn token_file(program: &str, data_dir: &Path) -> PathBuf {
+    data_dir.join(format!("{program}-token"))
 }

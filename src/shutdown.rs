@@ -1,8 +1,9 @@
-//! The request to stop.
+//! The signals that ask a program to stop.
 
 use std::io;
 
-/// Listens from now on, so that a signal during the start is not lost.
+/// Waits for Ctrl-C or SIGTERM. Listening begins with this call, and not with the first poll, so
+/// that a signal during the start is not lost.
 #[cfg(unix)]
 pub(crate) fn signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
@@ -15,7 +16,7 @@ pub(crate) fn signal() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// The same without Ctrl-C, for where that means less than to stop.
+/// Waits for SIGTERM alone, for a chat, in which Ctrl-C only interrupts the turn.
 #[cfg(unix)]
 pub(crate) fn termination() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};

@@ -15,10 +15,14 @@ pub(crate) struct StorageArgs {
 }
 
 impl StorageArgs {
+    pub(crate) fn data_dir(&self) -> anyhow::Result<PathBuf> {
+        settings::data_dir(self.data_dir.clone())
+    }
+
     pub(crate) fn resolve(self, settings: &Settings) -> anyhow::Result<Storage> {
         let postgres = settings.secret("BRIDGE_DATABASE_URL").map(|url| url.parse()).transpose();
         Ok(Storage {
-            data_dir: settings::data_dir(self.data_dir)?,
+            data_dir: self.data_dir()?,
             postgres: postgres.context("cannot use BRIDGE_DATABASE_URL")?,
         })
     }

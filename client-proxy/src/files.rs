@@ -5,27 +5,24 @@ use std::{
     time::Duration,
 };
 
-use bridge_client::{OutputDir, Rest};
-use bridge_protocol::{AgentId, Error, limits};
-use bridge_providers::{
-    Provider,
-    restrictions::{Place, ReadRules},
-};
-use bridge_workspace::{checkout, secrets};
+use bridge_client::{OutputDir, Rest, Shipment};
+use bridge_protocol::{Agent, AgentId, Error, limits, params::Delegate};
+use bridge_providers::Provider;
+use bridge_workspace::{ConfineError, secrets::SendRules};
 use serde_json::Value;
 
 pub(crate) struct Files {
     pub(crate) rest: Rest,
-    /// What relative paths start from.
+    /// Where relative paths start.
     pub(crate) dir: PathBuf,
-    /// Nothing outside it is sent.
+    /// No file outside this directory is sent.
     pub(crate) root: PathBuf,
     pub(crate) output: OutputDir,
-    pub(crate) patience: Duration,
+    pub(crate) outage_wait: Duration,
 }
 
 impl Files {
-    /// Uploads these files, and replaces each path with its id. One bad path sends nothing.
+    /// Uploads these files, and replaces each path with its id. If one path is bad, nothing is sent.
     /// `provider` is the CLI that asks, whose own rules on reading hold here too.
     pub(crate) async fn send(
         &self,
@@ -42,70 +39,86 @@ impl Files {
             Rest::inspect(path).await?;
         }
         for (file, path) in files.iter_mut().zip(paths) {
-            *file = self.rest.upload(&path, self.patience).await?.id.to_string();
+            *file = self.rest.upload(&path, self.outage_wait).await?.id.to_string();
         }
         Ok(())
     }
 
-    /// Downloads what others attached to the tasks in a reply, and gives each file its `path`.
-    pub(crate) async fn receive(&self, reply: &mut Value, me: Option<AgentId>) {
-        if reply.get("title").is_some() {
-            self.output.receive_all(&self.rest, reply, me, self.patience).await;
-            return;
-        }
+    /// Downloads what others attached to a task, and gives each of those files its `path`.
+    pub(crate) async fn receive(&self, task: &mut Value, me: Option<AgentId>) {
+        self.output.receive_all(&self.rest, task, me, self.outage_wait).await;
+    }
+
+    /// Does the same for each task in a reply that holds lists of tasks.
+    pub(crate) async fn receive_lists(&self, reply: &mut Value, me: Option<AgentId>) {
         for (_, list) in reply.as_object_mut().into_iter().flatten() {
-            for entry in list.as_array_mut().into_iter().flatten() {
-                self.output.receive_all(&self.rest, entry, me, self.patience).await;
+            for task in list.as_array_mut().into_iter().flatten() {
+                self.receive(task, me).await;
             }
         }
     }
 
-    /// Each file counts under the name that it was asked for by, and under its real one.
+    /// Gives a delegation the commits that it should start from, if it goes to one of these `workers`.
+    pub(crate) async fn send_base(
+        &self,
+        params: &mut Delegate,
+        workers: &[Agent],
+        provider: Option<Provider>,
+    ) -> Result<Option<Shipment>, Error> {
+        if workers.is_empty() {
+            return Ok(None);
+        }
+        // While a file of rules does not parse, no uncommitted file is sent.
+        let rules = SendRules::load(&self.dir, provider).await;
+        let may_send =
+            |path: &Path| rules.as_ref().is_ok_and(|rules| rules.refusal(path).is_none());
+        let sent =
+            self.rest.send_base(params, &self.dir, workers, may_send, self.outage_wait).await;
+        sent.map_err(|error| {
+            error.downcast().unwrap_or_else(|error| {
+                Error::conflict(format!("Cannot send its base: {error:#}."))
+            })
+        })
+    }
+
+    /// Each file is checked under the name that the model gave, and under its real path.
     async fn refuse_secrets(
         &self,
         names: &[String],
         real_paths: &[PathBuf],
         provider: Option<Provider>,
     ) -> Result<(), Error> {
-        let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
-        let here = Place { dir: real(&self.dir), root: real(&self.root) };
-        // A worktree lacks the settings that git ignores, and a rule may name the main checkout.
-        let main = checkout::main_root(&self.dir).await.filter(|root| *root != here.root);
-        for root in [here.root.clone()].into_iter().chain(main) {
-            let rules = ReadRules::load(provider, &here.in_checkout(&root)).map_err(|error| {
-                Error::forbidden(format!("Cannot tell which files may be sent: {error:#}."))
-            })?;
-            for (name, real_path) in names.iter().zip(real_paths) {
-                for path in [&here.dir.join(name).components().collect(), real_path] {
-                    let reason = match rules.forbidding(&here.counterpart(path, &root)) {
-                        Some(source) => format!("may not be read, by {source}"),
-                        None if secrets::is_usually_secret(path) => "usually holds a secret".into(),
-                        None => continue,
-                    };
-                    return Err(Error::forbidden(format!(
-                        "{name} {reason}, so an agent cannot send it. A person can, with \
-                         `agent-bridge delegate --file`."
-                    )));
-                }
+        let rules = SendRules::load(&self.dir, provider).await;
+        let rules = rules.map_err(|error| {
+            Error::forbidden(format!("Cannot tell which files may be sent: {error:#}."))
+        })?;
+        let dir = self.dir.canonicalize().unwrap_or_else(|_| self.dir.clone());
+        for (name, real_path) in names.iter().zip(real_paths) {
+            let named: PathBuf = dir.join(name).components().collect();
+            if let Some(reason) = rules.refusal(&named).or_else(|| rules.refusal(real_path)) {
+                return Err(Error::forbidden(format!(
+                    "{name} {reason}, so an agent cannot send it. A person can, with `agent-bridge delegate --file`."
+                )));
             }
         }
         Ok(())
     }
 
-    /// The real place of a path, through every link, if that is inside the project.
+    /// Returns where a path really leads, if that is an existing place inside the project.
     fn confine(&self, path: &str) -> Result<PathBuf, Error> {
-        let resolve = |full: &Path| {
-            full.canonicalize()
-                .map_err(|error| Error::invalid_params(format!("Cannot read {path}: {error}.")))
+        let unreadable = |error| Error::invalid_params(format!("Cannot read {path}: {error}."));
+        let real = match bridge_workspace::confine(&self.root, &self.dir.join(path)) {
+            Ok(real) => real,
+            Err(ConfineError::Io(error)) => return Err(unreadable(error)),
+            Err(ConfineError::Outside(_)) => {
+                return Err(Error::forbidden(format!(
+                    "{path} is outside the project {}, or a link that leads out of it. Only files \
+                     inside it can be sent.",
+                    self.root.display()
+                )));
+            }
         };
-        let real = resolve(&self.dir.join(path))?;
-        if !real.starts_with(resolve(&self.root)?) {
-            return Err(Error::forbidden(format!(
-                "{path} is outside the project {}, or a link that leads out of it. Only files inside \
-                 it can be sent.",
-                self.root.display()
-            )));
-        }
+        real.metadata().map_err(unreadable)?;
         Ok(real)
     }
 }

@@ -1,174 +1,97 @@
 //! How a CLI's hook reaches the proxy of the same conversation.
 //!
-//! A proxy listens on a loopback port and leaves a card in a private directory, named after the
-//! CLI's process. A hook has the same parent, finds the card, and says in one line what happened.
+//! A proxy listens on a loopback port, and leaves its address in a private directory, in a file that is
+//! named after the CLI's process. A hook has the same parent, so it finds that file. It then sends one
+//! line that says what happened, and gets back at most one line with what to tell the model.
+
+mod client;
+mod server;
 
 use std::{
-    fs,
-    io::{self, BufRead, BufReader, Read, Write},
-    net::{Ipv4Addr, TcpStream},
     path::{Path, PathBuf},
-    sync::Arc,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use bridge_protocol::Format;
-use bridge_providers::{
-    Provider, SERVER_NAME, claude,
-    hooks::{Moment, Payload},
-    parent_process,
-};
-use serde::{Deserialize, Serialize};
-use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt},
-    net::TcpListener,
-    task::JoinSet,
-};
-use uuid::Uuid;
+use bridge_providers::{Provider, driver::Approval, hooks::Event, parent};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{conversations::Conversations, wake::Summons};
+pub use self::client::{HookMode, HookReply, run_hook};
+pub(crate) use self::server::serve;
 
-/// Of a card, and of the lines that a hook and a proxy exchange. A hook passes over a newer card.
+/// The format of an address file, and of the lines that a hook and a proxy exchange. A hook skips a
+/// proxy whose file has a newer format.
 const FORMAT: Format = Format(1);
 /// A proxy answers from memory, so one that takes longer than this is stuck.
-const PATIENCE: Duration = Duration::from_millis(500);
-/// Claude Code starts its first hook and its MCP servers at about the same time.
-const PROXY_START: Duration = Duration::from_secs(10);
-const LINE_BYTES: u64 = 16 << 10;
+const REPLY_TIMEOUT: Duration = Duration::from_millis(500);
+/// Enough for any approval that the hub would take.
+const MAX_LINE_BYTES: u64 = 256 << 10;
 
+/// Where a proxy listens for hooks.
 #[derive(Serialize, Deserialize)]
-struct Card {
+struct Address {
     port: u16,
+    /// Keeps out other users of the machine, who can reach the port but cannot read the file.
     secret: String,
+    /// The directory in which the proxy's conversations work.
     dir: PathBuf,
 }
 
+/// The line that a hook sends.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Report {
+struct Report {
     secret: String,
-    pub(crate) provider: Provider,
-    pub(crate) session: String,
-    /// `None` from a hook that waits to be told to wake the conversation.
-    pub(crate) moment: Option<Moment>,
-    /// The prompt is a wake, or the tool is one of ours.
-    pub(crate) is_ours: bool,
-}
-
-/// What a hook has to tell its CLI.
-pub enum HookReply {
-    Nothing,
-    Stdout(String),
-    /// For stderr, with exit code 2.
-    Wake(String),
-}
-
-/// The whole of `agent-bridge-proxy hook`. Whatever goes wrong, it says nothing: an error would
-/// show in the user's conversation at every tool call.
-pub fn run_hook(
+    #[serde(serialize_with = "write_variant_name", deserialize_with = "read_any_name")]
     provider: Provider,
-    waits: bool,
-    data_dir: &Path,
-    mut stdin: impl Read,
-) -> HookReply {
-    let mut run = || {
-        let mut bytes = Vec::new();
-        stdin.read_to_end(&mut bytes).ok()?;
-        let payload = Payload::read(&bytes)?;
-        // `claude -p` would wait for a waiting hook to end.
-        let moment = if waits && !claude::is_headless() {
-            None
-        } else {
-            Some(payload.moment(provider).filter(|_| !waits)?)
-        };
-        let is_ours = payload.prompt.contains(Summons::MARK)
-            || payload.tool_name.replace('_', "-").contains(SERVER_NAME);
-
-        let deadline = Instant::now() + if waits { PROXY_START } else { Duration::ZERO };
-        let (mut stream, secret) = loop {
-            match connect(data_dir, &payload.cwd, provider) {
-                None if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(100)),
-                found => break found?,
-            }
-        };
-        let report =
-            Report { secret, provider, session: payload.session_id.clone(), moment, is_ours };
-        stream.set_read_timeout(moment.map(|_| PATIENCE)).ok()?;
-        stream.write_all(format!("{}\n", serde_json::to_string(&report).ok()?).as_bytes()).ok()?;
-        let mut line = String::new();
-        BufReader::new(stream.take(LINE_BYTES)).read_line(&mut line).ok()?;
-        let text = serde_json::from_str::<Summons>(&line).ok()?.to_string();
-        Some(moment.map_or(HookReply::Wake(text.clone()), |it| {
-            HookReply::Stdout(payload.reply(it, &text))
-        }))
-    };
-    run().unwrap_or(HookReply::Nothing)
+    session: String,
+    /// `None` from a hook that waits to be told to wake the conversation.
+    #[serde(rename = "moment")]
+    event: Option<Event>,
+    /// The prompt is a wake, or the tool is one of ours.
+    is_ours: bool,
+    /// The dialog that it reports is to be put to the hub.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    remote_approval: Option<Answering>,
 }
 
-/// Answers hooks for as long as it is polled.
-pub(crate) async fn serve(
-    data_dir: &Path,
-    dir: &Path,
-    conversations: Arc<Conversations>,
-) -> io::Result<()> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-    let card = Card {
-        port: listener.local_addr()?.port(),
-        secret: Uuid::new_v4().to_string(),
-        dir: dir.into(),
-    };
-    let prefix = card_prefix().ok_or(io::ErrorKind::Unsupported)?;
-    bridge_disk::create_private_dir(&cards(data_dir))?;
-    // It is for its owner alone, and is deleted when this future is dropped.
-    let mut file = tempfile::NamedTempFile::with_prefix_in(prefix, cards(data_dir))?;
-    file.write_all(FORMAT.encode(&card)?.as_bytes())?;
-
-    let mut answers = JoinSet::new();
-    loop {
-        tokio::select! {
-            Some(_) = answers.join_next() => {}
-            accepted = listener.accept() => {
-                answers.spawn(answer(accepted?.0, card.secret.clone(), conversations.clone()));
-            }
-        }
-    }
+/// How an answer from the hub reaches a dialog.
+#[derive(Serialize, Deserialize)]
+enum Answering {
+    /// The hook waits for it.
+    ByHook(Approval),
+    /// The proxy finds the dialog itself, if the CLI allows that.
+    ByProxy,
 }
 
-async fn answer(
-    mut stream: tokio::net::TcpStream,
-    secret: String,
-    conversations: Arc<Conversations>,
-) -> Option<()> {
-    let mut line = String::new();
-    let mut reader = tokio::io::BufReader::new((&mut stream).take(LINE_BYTES));
-    tokio::time::timeout(PATIENCE, reader.read_line(&mut line)).await.ok()?.ok()?;
-    let report =
-        serde_json::from_str::<Report>(&line).ok().filter(|report| report.secret == secret)?;
-    let summons = conversations.hook(report).await?;
-    stream.write_all(format!("{}\n", serde_json::to_string(&summons).ok()?).as_bytes()).await.ok()
-}
-
-fn connect(data_dir: &Path, cwd: &Path, provider: Provider) -> Option<(TcpStream, String)> {
-    let prefix = card_prefix()?;
-    let files = fs::read_dir(cards(data_dir)).ok()?.flatten();
-    let files = files.filter(|file| file.file_name().to_string_lossy().starts_with(&prefix));
-    let read = |path: PathBuf| Some((FORMAT.decode::<Card>(&fs::read(&path).ok()?).ok()?, path));
-    let mut found: Vec<_> = files.filter_map(|file| read(file.path())).collect();
-    // Codex has one parent for the proxies of all its directories, so there the directory decides.
-    let cwd = cwd.canonicalize().ok().filter(|_| provider == Provider::Codex);
-    found.retain(|(card, _)| cwd.as_ref().is_none_or(|cwd| cwd.starts_with(&card.dir)));
-    found.sort_by_key(|(card, _)| std::cmp::Reverse(card.dir.as_os_str().len()));
-    found.into_iter().find_map(|(card, path)| {
-        let stream = TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, card.port).into(), PATIENCE);
-        // A proxy that was killed leaves its card behind.
-        let stream = stream.inspect_err(|_| _ = fs::remove_file(path)).ok()?;
-        Some((stream, card.secret))
-    })
-}
-
-fn cards(data_dir: &Path) -> PathBuf {
+fn addresses_dir(data_dir: &Path) -> PathBuf {
     data_dir.join("proxies")
 }
 
-fn card_prefix() -> Option<String> {
-    Some(format!("{}-", parent_process()?))
+/// How the names of the address files of this CLI's proxies begin.
+fn address_prefix() -> Option<String> {
+    Some(format!("{}-", parent::id()?))
+}
+
+/// This format capitalizes a provider's name, and a proxy that was started before an upgrade
+/// expects that.
+fn write_variant_name<S: Serializer>(provider: &Provider, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_str(&format_args!("{provider:?}"))
+}
+
+fn read_any_name<'de, D: Deserializer<'de>>(from: D) -> Result<Provider, D::Error> {
+    Provider::named(&String::deserialize(from)?)
+        .ok_or_else(|| de::Error::custom("unknown provider"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_keeps_the_words_of_format_1() {
+        let line = r#"{"secret":"s","provider":"Claude","session":"c1","moment":"TurnEnded","is_ours":false}"#;
+        let report: Report = serde_json::from_str(line).unwrap();
+        assert_eq!((report.provider, report.event), (Provider::Claude, Some(Event::TurnEnded)));
+        assert_eq!(serde_json::to_string(&report).unwrap(), line);
+    }
 }

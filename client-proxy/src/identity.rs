@@ -5,41 +5,42 @@ use bridge_protocol::{
     Accepts, Error, Name, Parameters, Title,
     params::{CapabilityList, Register},
 };
-use bridge_providers::{Provider, claude};
+use bridge_providers::{Provider, mcp_client};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
-use crate::{Config, workplace::Workplace};
+use crate::{Config, context::Context};
 
-/// `client` is the MCP client's name for itself, and `session` its id for the conversation.
+/// `client` is the MCP client's name for itself, and `thread` its id for the conversation if it has
+/// threads.
 pub(crate) fn registration(
-    workplace: &Workplace,
+    context: &Context,
     client: Option<&str>,
-    session: Option<&str>,
+    thread: Option<&str>,
 ) -> Register {
     let provider = client.and_then(Provider::of_mcp_client);
-    let of_claude = (provider == Some(Provider::Claude)).then(claude::session_id).flatten();
-    let known = provider
-        .zip(session.or(of_claude.as_deref()))
-        .and_then(|(it, session)| instance(it, session));
-    let client = client.and_then(|name| Name::nearest(name.trim_end_matches("-mcp-client")));
-    let name = workplace.config.name.clone();
+    let known = provider.and_then(|provider| {
+        let session = thread.map(str::to_owned).or_else(|| provider.mcp_client()?.session_id())?;
+        instance(provider, &session)
+    });
+    let client = client.map(mcp_client::short_name).and_then(Name::nearest);
+    let name = context.config.name.clone();
     let name = name.unwrap_or_else(|| default_agent_name(client.as_deref().unwrap_or("agent")));
-    let mcp_servers = Some(workplace.mcp_servers.clone());
+    let mcp_servers = Some(context.mcp_servers.clone());
     Register {
-        project: workplace.project.clone(),
-        repository: workplace.repository.clone(),
-        skills: Some(workplace.skills.clone()),
+        project: context.project.clone(),
+        repository: context.repository.clone(),
+        skills: Some(context.skills.clone()),
         capabilities: Some(CapabilityList { mcp_servers, ..CapabilityList::default() }),
         instance: known.or_else(|| Uuid::new_v4().to_string().parse().ok()),
         machine: machine_name(),
         client,
-        allow_from: Some(workplace.config.allow_from.clone()),
+        allow_from: Some(context.config.allow_from.clone()),
         ..Register::named(name)
     }
 }
 
-/// A registration with a model's changes. What identifies the conversation, and whose work it
+/// Applies a model's changes to a registration. What identifies the conversation, and whose work it
 /// takes, is not a model's to change.
 pub(crate) fn amended(
     mut known: Register,
@@ -71,7 +72,7 @@ pub(crate) fn instance(provider: Provider, session: &str) -> Option<Title> {
 }
 
 /// A run that ends with its one prompt takes no work. It has a name and a key of its own, so that
-/// it never stands in for a conversation that does, not even for one that it continues.
+/// it never stands in for a conversation that does, not even for the conversation that it continues.
 pub(crate) fn make_one_shot(registration: &mut Register, config: &Config) {
     registration.accepts = Some(Accepts::Replies);
     registration.instance = registration.instance.take().map(one_shot_instance);

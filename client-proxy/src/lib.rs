@@ -1,18 +1,20 @@
 //! The stdio MCP server that an agent CLI starts beside each conversation. It gives that
-//! conversation an identity on the hub, wakes it when work waits, and hides the hub's outages from a client that would give
-//! up on them.
+//! conversation an identity on the hub, wakes it when work waits, and hides the hub's outages from a
+//! client that would give up on them.
 
+mod agent_cache;
+mod approvals;
+mod context;
 mod conversation;
 mod conversations;
-mod discovery;
+pub mod discovery;
 mod files;
 mod hooks;
 mod identity;
 mod mcp;
-mod roster;
+mod own_changes;
 mod tools;
 mod wake;
-mod workplace;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -20,18 +22,21 @@ use bridge_client::Endpoint;
 use bridge_llm::Model;
 use bridge_protocol::Name;
 
-pub use hooks::{HookReply, run_hook};
+pub use hooks::{HookMode, HookReply, run_hook};
 pub use mcp::serve_stdio;
+
+/// How long a tool's result waits for a call that it can do without, such as a heartbeat.
+const QUICK_CALL_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Config {
     pub endpoint: Endpoint,
     /// Where the conversation works.
     pub dir: PathBuf,
-    /// These three replace what the proxy would find by itself.
+    /// The name, the project and the skills replace what the proxy would find by itself.
     pub name: Option<Name>,
     pub project: Option<Name>,
     pub skills: Option<Vec<Name>>,
-    /// The names of the tokens whose work it takes. Empty means everyone's.
+    /// The other people, or the tokens, whose work the agent takes unasked.
     pub allow_from: Vec<Name>,
     /// Where received files go.
     pub output_dir: PathBuf,
@@ -40,8 +45,10 @@ pub struct Config {
     /// How long a call waits for a hub that is away.
     pub outage_wait: Duration,
     pub wake: WakeConfig,
-    /// Where hooks look for this proxy. `None` takes no hooks.
+    /// Where hooks look for this proxy. With `None` it takes no hooks.
     pub data_dir: Option<PathBuf>,
+    /// A worker takes the change of its own runs.
+    pub is_under_worker: bool,
     /// The directory of the gateway's window that the client runs in.
     pub window: Option<PathBuf>,
 }

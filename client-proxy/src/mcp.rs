@@ -24,31 +24,31 @@ use rmcp::{
 use self::batches::{Batches, Outgoing};
 use crate::{
     Config,
+    context::Context,
     conversation::Conversation,
     conversations::Conversations,
     hooks,
     tools::{self, Tool},
-    workplace::Workplace,
 };
 
 /// A client that has not said who it is by now is registered without its name.
-const INTRODUCTION: Duration = Duration::from_secs(2);
+const INITIALIZE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Serves until the client closes stdin.
 pub async fn serve_stdio(config: Config) -> anyhow::Result<()> {
     let (data_dir, dir) = (config.data_dir.clone(), config.dir.clone());
-    let conversations = Arc::new(Conversations::new(Workplace::survey(config).await?));
+    let conversations = Arc::new(Conversations::new(Context::load(config).await?));
     let proxy =
         Arc::new(Proxy { conversations: conversations.clone(), unwritten: Mutex::default() });
     let batches = Arc::new(Batches::default());
     let stdio = AsyncRwTransport::new_server(batches.clone().split_stdin(), tokio::io::stdout());
-    let transport = Receipting { inner: stdio, proxy: proxy.clone(), batches };
+    let transport = AckingTransport { inner: stdio, proxy: proxy.clone(), batches };
     let service = serve_directly(proxy, transport, None);
 
     // A conversation joins the hub when it is first needed. `server/discover` is no such need,
     // because some clients send it to a process that they then throw away.
     let join_anyway = async {
-        tokio::time::sleep(INTRODUCTION).await;
+        tokio::time::sleep(INITIALIZE_TIMEOUT).await;
         conversations.current();
     };
     let answer_hooks = async {
@@ -87,7 +87,7 @@ impl Proxy {
                 None => news.push((conversation, ids)),
             }
         }
-        // Two batches that held conversations in different orders would wait for each other.
+        // Two batches that locked conversations in different orders would wait for each other.
         news.sort_by_key(|(conversation, _)| Arc::as_ptr(conversation).addr());
         async move {
             let mut holds = Vec::new();
@@ -122,7 +122,7 @@ impl ServerHandler for Proxy {
         Ok(result)
     }
 
-    /// Needs no hub, so a client that starts first still gets its tools.
+    /// This needs no hub, so a client that starts first still gets its tools.
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
@@ -145,11 +145,11 @@ impl ServerHandler for Proxy {
         let call = conversation.call(tool, arguments.unwrap_or_default());
         let outcome = context.ct.run_until_cancelled(call).await;
         let result = match outcome.unwrap_or(Err(Error::unavailable("The call was cancelled."))) {
-            Ok(answer) => {
-                if !answer.read.is_empty() {
-                    self.unwritten.lock().insert(context.id, (conversation.clone(), answer.read));
+            Ok(result) => {
+                if !result.read.is_empty() {
+                    self.unwritten.lock().insert(context.id, (conversation.clone(), result.read));
                 }
-                CallToolResult::success(vec![ContentBlock::text(answer.text)])
+                CallToolResult::success(vec![ContentBlock::text(result.text)])
             }
             Err(error) => CallToolResult::error(vec![ContentBlock::text(failure(&error))]),
         };
@@ -158,14 +158,14 @@ impl ServerHandler for Proxy {
 }
 
 /// Marks news as read only after the result that holds it has been written. A proxy that dies in
-/// between leaves it unread.
-struct Receipting<T> {
+/// between leaves the news unread.
+struct AckingTransport<T> {
     inner: T,
     proxy: Arc<Proxy>,
     batches: Arc<Batches>,
 }
 
-impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Receipting<T> {
+impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for AckingTransport<T> {
     type Error = T::Error;
 
     fn send(
@@ -175,7 +175,7 @@ impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Rece
         let id = match &message {
             ServerJsonRpcMessage::Response(response) => Some(response.id.clone()),
             ServerJsonRpcMessage::Error(error) => error.id.clone(),
-            _ => None,
+            ServerJsonRpcMessage::Request(_) | ServerJsonRpcMessage::Notification(_) => None,
         };
         let outgoing = id.as_ref().map_or(Outgoing::Alone, |id| self.batches.gather(id, &message));
         let delivery: Pin<Box<dyn Future<Output = io::Result<()>> + Send>> = match outgoing {
@@ -192,13 +192,16 @@ impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Rece
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         let message = self.inner.receive().await?;
-        let message = mended(&message).unwrap_or(message);
+        let message = with_empty_arguments(&message).unwrap_or(message);
         if let ClientJsonRpcMessage::Request(request) = &message {
-            let client = match &request.request {
-                ClientRequest::InitializeRequest(hello) => Some(hello.params.client_info.clone()),
-                other => other.get_meta().client_info(),
+            let client = if let ClientRequest::InitializeRequest(hello) = &request.request {
+                Some(hello.params.client_info.clone())
+            } else {
+                request.request.get_meta().client_info()
             };
-            client.into_iter().for_each(|client| self.proxy.conversations.meet(client.name));
+            if let Some(client) = client {
+                self.proxy.conversations.set_client(client.name);
+            }
         }
         if let ClientJsonRpcMessage::Notification(notice) = &message
             && let ClientNotification::CancelledNotification(cancelled) = &notice.notification
@@ -215,8 +218,9 @@ impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Rece
     }
 }
 
-/// `rmcp` takes a tool call with blank arguments for a method of its own, and refuses it.
-fn mended(message: &ClientJsonRpcMessage) -> Option<ClientJsonRpcMessage> {
+/// Rewrites a tool call whose arguments are blank, which `rmcp` would take for an unknown method
+/// and refuse.
+fn with_empty_arguments(message: &ClientJsonRpcMessage) -> Option<ClientJsonRpcMessage> {
     let ClientJsonRpcMessage::Request(request) = message else { return None };
     let ClientRequest::CustomRequest(call) = &request.request else { return None };
     call.params.as_ref().filter(|it| call.method == "tools/call" && has_blank_arguments(it))?;

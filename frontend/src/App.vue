@@ -10,5 +10,5 @@ useTheme();
 
 <template>
   <SignInView v-if="session.mustSignIn" />
-  <AppShell v-else :key="session.caller?.name" />
+  <AppShell v-else :key="`${session.caller?.role} ${session.caller?.name}`" />
 </template>

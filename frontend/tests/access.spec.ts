@@ -1,4 +1,5 @@
 import { button, card, connection, expect, field, panel, taskRows, test } from "./rig/fixtures.ts";
+import { Hub } from "./rig/hub.ts";
 import { assembleTeam } from "./rig/team.ts";
 
 test.use({ hubFlags: "--require-token" });
@@ -46,9 +47,9 @@ test("a sign-in link with a wrong token says so", async ({ page }) => {
 test("a viewer sees everything and no controls", async ({ page, hub }) => {
   const { form } = await assembleTeam(hub);
   await page.goto(`/#token=${await hub.token("wall", "viewer")}`);
-  await expect(panel(page, "Needs you")).toContainText("run the backfill");
+  await expect(panel(page, "Needs you")).toContainText("make backfill");
   await expect(card(page, "backend")).toBeVisible();
-  const controls = page.getByRole("main").locator("button, input, textarea");
+  const controls = page.getByRole("main").locator("button, input, textarea").filter({ hasNotText: "Copy" });
   await expect(controls).toHaveCount(0);
   await expect(button(page, "Delegate")).toBeHidden();
   await expect(page.getByRole("link", { name: "Tokens" })).toBeHidden();
@@ -68,7 +69,69 @@ test("an agent's token sees the roster and none of others' tasks", async ({ page
   await expect(page.getByText("Ask one agent to hand work to another")).toBeVisible();
   await expect(taskRows(page)).toHaveCount(0);
   await expect(page.getByRole("main")).not.toContainText(/refund/i);
+  await expect(panel(page, "Tasks in numbers")).not.toContainText(/[1-9]/);
   await expect(button(page, "Delegate")).toBeHidden();
+});
+
+test("after a revocation, the next sign-in sees nothing of the last one's", async ({ page, hub }) => {
+  await assembleTeam(hub);
+  await page.goto(`/#token=${await hub.token("desk", "operator")}`);
+  await expect(page).toHaveTitle(/^\(3\)/);
+  await hub.request("DELETE", "tokens/desk");
+  await page.getByLabel("Token").fill(await hub.token("laptop", "agent"));
+  // Whatever the page then shows is from before.
+  await page.route("**/api/tasks?*", () => undefined);
+  await button(page, "Sign in").click();
+  await expect(card(page, "backend")).toBeVisible();
+  await expect(page.getByRole("main")).not.toContainText(/refund/i);
+  await expect(page).toHaveTitle("Agent Bridge");
+});
+
+test("signing out ends the other tabs and forgets what was typed, and another hub is left alone", async ({
+  page,
+  hub,
+}) => {
+  const other = new Hub();
+  try {
+    await other.start("--require-token");
+    const [tab, elsewhere] = [await page.context().newPage(), await page.context().newPage()];
+    await page.goto(`/#token=${await hub.token("desk", "operator")}`);
+    await button(page, "Delegate").click();
+    await field(page, "Title").fill("Private plans");
+    await elsewhere.goto(`${other.url}/#token=${await other.token("desk", "operator")}`);
+    await expect(connection(elsewhere)).toHaveText("Live");
+    await tab.goto("/");
+    await button(tab, "Signed in as desk").click();
+    await button(tab, "Sign out").click();
+
+    await expect(button(page, "Sign in")).toBeVisible();
+    expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain("Private plans");
+    await elsewhere.reload();
+    await expect(connection(elsewhere)).toHaveText("Live");
+  } finally {
+    await other.remove();
+  }
+});
+
+test("new secrets stay until each is done with, a viewer's has no join line, and the list keeps up", async ({
+  page,
+  hub,
+}) => {
+  await page.goto(`/#token=${await hub.token("desk", "operator")}`);
+  await page.getByRole("link", { name: "Tokens" }).click();
+  for (const [name, role] of Object.entries({ laptop: "agent", wall: "viewer" })) {
+    await field(page, "Name").fill(name);
+    await field(page, "Role").selectOption(role);
+    await field(page, "Whose is it?").selectOption("Mine");
+    await button(page, "Create").click();
+    await expect(panel(page, `The token for ${name}`)).toContainText("abt_");
+  }
+  await page.getByRole("link", { name: "Overview" }).click();
+  await page.goBack();
+  await expect(panel(page, "The token for laptop")).toContainText(`agent-bridge join ${hub.url} `);
+  await expect(panel(page, "The token for wall")).not.toContainText("join");
+  await hub.token("made-in-a-terminal", "agent");
+  await expect(page.getByRole("listitem", { name: "made-in-a-terminal" })).toBeVisible();
 });
 
 test("revoking a token signs its browser out", async ({ page, hub }) => {
@@ -100,11 +163,13 @@ test("an operator creates a token, copies its join line, rotates it and revokes 
   await page.goto(`/#token=${await hub.token("desk", "operator")}`);
   await page.getByRole("link", { name: "Tokens" }).click();
   await field(page, "Name").fill("laptop");
+  await field(page, "Whose is it?").selectOption("Mine");
   await button(page, "Create").click();
   const first = await copyToken();
   expect(await statusWith(first)).toBe(200);
 
   await field(page, "Name").fill("laptop");
+  await field(page, "Whose is it?").selectOption("Mine");
   await button(page, "Create").click();
   await expect(page.getByRole("alert")).toContainText("laptop");
 

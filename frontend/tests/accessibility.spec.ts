@@ -7,6 +7,7 @@ for (const [screen, colorScheme, width] of [
   ["a desktop", "light", 1280],
   ["a desktop", "dark", 1280],
   ["a phone", "light", 360],
+  ["a phone", "dark", 375],
 ] as const) {
   test.describe(`on ${screen}, ${colorScheme}`, () => {
     test.use({ colorScheme, viewport: { width, height: 800 }, hubFlags: "--require-token" });
@@ -17,7 +18,7 @@ for (const [screen, colorScheme, width] of [
       await page.goto(`/#token=${await hub.token("desk", "operator")}`);
       await audit(page, panel(page, "Getting started"));
 
-      const { migration } = await assembleTeam(hub);
+      const { migration, backfill, upgrade } = await assembleTeam(hub);
       const pages = {
         "/#/": panel(page, "Who delegates to whom").getByText("Open work"),
         "/#/needs-you": button(page, "Approve"),
@@ -25,6 +26,10 @@ for (const [screen, colorScheme, width] of [
         "/#/agents?view=skills": page.getByRole("table"),
         "/#/tasks": taskRows(page),
         [`/#/tasks/${migration.id}`]: page.getByRole("insertion"),
+        [`/#/tasks/${backfill.id}`]: page.locator("main:has(polyline)").getByText("3 refunds have no order"),
+        [`/#/tasks/${upgrade.id}`]: card(page, "Attempt 2"),
+        "/#/projects": panel(page, "api").getByText("Backfill"),
+        "/#/usage": page.getByRole("img", { name: "Cost by model" }),
         "/#/tokens": button(page, "Revoke"),
       };
       for (const [address, landmark] of Object.entries(pages)) {

@@ -120,3 +120,37 @@ test("a refused answer shows the hub's reason and keeps what was typed", async (
   await expect(page.getByRole("alert")).toContainText(/limit.*16,?000/);
   await expect(field(page, "Your answer")).toHaveValue(tooLong);
 });
+
+test("an approval hides nothing, and reads from left to right", async ({ page, hub }) => {
+  const api = await hub.agent("api");
+  const task = await hub.delegate({ to_agent: api.id, title: "Greet" });
+  await api.ask(task, "echo '\u202e\u2066' ; touch x ; echo '\u2069\u3164\x1b[8m' 👩‍💻", "approval");
+  await page.goto("/#/needs-you");
+  const command = card(page, "Greet").locator("code");
+  await expect(command).toHaveText(
+    String.raw`echo '\u{202e}\u{2066}' ; touch x ; echo '\u{2069}\u{3164}\u{1b}[8m' ` + "👩‍💻",
+  );
+  await expect(command.locator("span")).toHaveCSS("unicode-bidi", "bidi-override");
+});
+
+test("a command's result is raw, any other can be, and both copy as written", async ({
+  page,
+  hub,
+  project,
+}) => {
+  const written = "__init__.py 2*3*4";
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await project.start();
+  const api = await hub.agent("api");
+  const ofModel = await api.finish(await hub.delegate({ to_agent: api.id, title: "Say" }), written);
+  const result = panel(page, "Result");
+
+  await page.goto(`/#/tasks/${(await project.run("Print", `echo '${written}'`)).id}`);
+  await expect(result).toContainText(written);
+  await page.goto(`/#/tasks/${ofModel.id}`);
+  await expect(result.getByRole("strong")).toHaveText("init");
+  await button(result, "Copy").click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(written);
+  await button(result, "Raw").click();
+  await expect(result).toContainText(written);
+});

@@ -1,9 +1,13 @@
 import { button, card, connection, expect, panel, taskRows, taskStatus, test } from "./rig/fixtures.ts";
+import { assembleTeam } from "./rig/team.ts";
 
 test("an empty hub says how to connect an agent, until one does", async ({ page, hub }) => {
   await page.goto("/");
-  await expect(panel(page, "Getting started")).toContainText("agent-bridge setup");
-  await expect(panel(page, "Getting started")).not.toContainText("agent-bridge join");
+  await expect(panel(page, "Getting started").locator("ol code")).toHaveText([
+    `agent-bridge join ${hub.url}`,
+    "agent-bridge up",
+    "agent-bridge project add",
+  ]);
 
   const capabilities = { skills: ["rust"], mcp_servers: ["postgres"] };
   await hub.agent("backend", { machine: "studio", client: "codex", wake: "hook", capabilities });
@@ -144,4 +148,13 @@ test("it finds agents and current tasks that the snapshot leaves out", async ({ 
   await button(page, "Next").click();
   await expect(page.getByText("Page 2")).toBeVisible();
   await expect(card(page, "api")).toBeHidden();
+});
+
+test("on a phone that is scrolled down, the hub's absence is in sight", async ({ page, hub }) => {
+  await page.setViewportSize({ width: 375, height: 667 });
+  await assembleTeam(hub);
+  await page.goto("/");
+  await panel(page, "Recent tasks").scrollIntoViewIfNeeded();
+  await hub.crash();
+  await expect(page.getByText("The hub is not answering")).toBeInViewport();
 });

@@ -28,7 +28,7 @@ for (const [treatment, upstreamPath] of Object.entries({ "passes on": "", strips
 
       await page.goto(`${publicUrl}/#/tasks/${migration.id}`);
       await page.reload();
-      await expect(page.getByRole("insertion")).toHaveCount(2);
+      await expect(page.getByRole("insertion")).toHaveCount(5);
 
       await hub.crash();
       await expect(connection(page)).toHaveText("Reconnecting");

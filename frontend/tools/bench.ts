@@ -7,6 +7,7 @@ import { WebSocket } from "ws";
 import type { TestAgent } from "../tests/rig/agent.ts";
 import { Hub } from "../tests/rig/hub.ts";
 import { chromiumOptions, hubBinary } from "../tests/rig/programs.ts";
+import { memory, paintedAt, report } from "./measures.ts";
 
 const COLD_LOADS = 7;
 const WINDOW_OPENING_MS = 2000;
@@ -26,6 +27,8 @@ try {
   console.log(`${hubBinary}: ${values.agents} agents, ${values.tasks} tasks`);
   const agents = await seed(Number(values.agents), Number(values.tasks));
   const probe = await hub.agent("probe", { project: "a-first-on-the-page" });
+  // The overview shows busy agents first.
+  await probe.start(await hub.delegate({ to_agent: probe.id, title: "Be watched" }));
   const stopLoad = startLoad(agents, Number(values.rate));
 
   const loads = [];
@@ -89,7 +92,7 @@ function startLoad(agents: TestAgent[], rate: number): () => number {
     const due = Math.min((rate * seconds() - events) / 20, 3, MAX_TRIPS_UNDER_WAY - underWay);
     for (let n = 0; n < due; n++) {
       underWay++;
-      // The last ones fail when the hub stops. Any others would show in the rate.
+      // The last tasks fail when the hub stops. Any other failure would show as a lower rate.
       void roundTrip(agents, trips++, 500)
         .catch(() => undefined)
         .finally(() => underWay--);
@@ -118,51 +121,12 @@ async function firstView(): Promise<number> {
   return painted - origin;
 }
 
-/** Includes the hub's commit to disk. */
-async function changeDelay(page: Page, probe: TestAgent, description: string): Promise<number> {
-  const painted = paintedAt(page, "article[aria-label=probe]", description);
-  // Calls reach the page in order, so after this one it is watching.
+/** The measured time includes the hub's commit to disk. */
+async function changeDelay(page: Page, probe: TestAgent, machine: string): Promise<number> {
+  const painted = paintedAt(page, "article[aria-label=probe]", machine);
+  // Calls reach the page in order, so once this call returns the page is watching.
   await page.evaluate(() => undefined);
   const sent = Date.now();
-  await probe.call("agent.register", { name: "probe", project: "a-first-on-the-page", description });
+  await probe.call("agent.register", { name: "probe", project: "a-first-on-the-page", machine });
   return (await painted) - sent;
-}
-
-/** The time just after the first frame in which `selector` has `text`. */
-function paintedAt(page: Page, selector: string, text: string): Promise<number> {
-  return page.evaluate(
-    ({ selector, text }) =>
-      new Promise<number>((resolve, reject) => {
-        const check = () => {
-          if (!document.querySelector(selector)?.textContent.includes(text)) return;
-          observer.disconnect();
-          clearTimeout(patience);
-          requestAnimationFrame(() =>
-            setTimeout(() => {
-              resolve(Date.now());
-            }),
-          );
-        };
-        const patience = setTimeout(reject, 30_000, new Error(`${selector} never showed ${text}`));
-        const observer = new MutationObserver(check);
-        observer.observe(document, { subtree: true, childList: true, characterData: true });
-        check();
-      }),
-    { selector, text },
-  );
-}
-
-async function memory(page: Page): Promise<string> {
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send("HeapProfiler.collectGarbage");
-  const { usedSize } = await devtools.send("Runtime.getHeapUsage");
-  const { nodes } = await devtools.send("Memory.getDOMCounters");
-  await devtools.detach();
-  return `${(usedSize / 2 ** 20).toFixed(1)} MiB of heap, ${nodes} nodes`;
-}
-
-function report(what: string, samplesMs: number[]) {
-  const sorted = samplesMs.toSorted((a, b) => a - b);
-  const at = (share: number) => `${sorted[Math.ceil(share * sorted.length) - 1]?.toFixed(0) ?? "?"} ms`;
-  console.log(`${what}: median ${at(0.5)}, p95 ${at(0.95)}, worst ${at(1)}, of ${sorted.length}`);
 }

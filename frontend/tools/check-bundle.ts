@@ -1,7 +1,7 @@
-// Fails if a committed bundle is not what the source builds, or is too heavy.
+// Fails if a committed bundle is not what the source builds, or if its first view is too heavy.
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { gzipSync } from "node:zlib";
 import { build } from "vite";
@@ -26,6 +26,16 @@ async function freshBundle(configFile: string): Promise<Map<string, Buffer>> {
   }
 }
 
+/** The page, the files that it names, and the scripts that those import at once. */
+function firstView(bundle: Map<string, Buffer>): Buffer[] {
+  const names = new Set(["index.html"]);
+  for (const name of names) {
+    const references = String(bundle.get(name)).matchAll(/(?:src=|href=|from ?|import ?)"(\.\/[^"]+)"/g);
+    for (const [, path = ""] of references) names.add(join(dirname(name), path));
+  }
+  return [...names].flatMap((name) => bundle.get(name) ?? []);
+}
+
 for (const [directory, config] of Object.entries(BUNDLES)) {
   const committed = contents(join(import.meta.dirname, "../..", directory));
   if (!isDeepStrictEqual(committed, await freshBundle(join(import.meta.dirname, "..", config)))) {
@@ -33,7 +43,7 @@ for (const [directory, config] of Object.entries(BUNDLES)) {
     process.exitCode = 1;
   }
 
-  const bytes = [...committed.values()].reduce((sum, file) => sum + gzipSync(file).length, 0);
-  console.log(`The bundle in ${directory} is ${bytes} bytes gzipped; the limit is ${MAX_GZIPPED_BYTES}.`);
+  const bytes = firstView(committed).reduce((sum, file) => sum + gzipSync(file).length, 0);
+  console.log(`The first view of ${directory} is ${bytes} bytes gzipped; the limit is ${MAX_GZIPPED_BYTES}.`);
   if (bytes > MAX_GZIPPED_BYTES) process.exitCode = 1;
 }

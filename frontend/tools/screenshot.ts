@@ -1,27 +1,28 @@
-// Takes docs/dashboard.png, of a real hub with a small team on it.
-// The team first works for some minutes (30, or the first argument), to fill the throughput chart.
+// Takes docs/dashboard.png, of the demo's task when its change is ready to merge.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "@playwright/test";
-import { Hub } from "../tests/rig/hub.ts";
-import { chromiumOptions } from "../tests/rig/programs.ts";
-import { assembleTeam } from "../tests/rig/team.ts";
+import { announcedUrl, chromiumOptions, hubBinary } from "../tests/rig/programs.ts";
 
-const end = Date.now() + 60_000 * Number(process.argv[2] ?? 30);
-const hub = new Hub();
+const home = mkdtempSync(join(tmpdir(), "demo-"));
+const demo = spawn(hubBinary, ["demo"], { cwd: home, env: { HOME: home, PATH: process.env.PATH } });
+const url = await announcedUrl(demo);
 const browser = await chromium.launch(chromiumOptions());
 try {
-  await hub.start();
-  await assembleTeam(hub, async (finishOne) => {
-    while (Date.now() < end) {
-      await finishOne();
-      await sleep(45_000 * Math.random() ** 2);
-    }
-  });
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, deviceScaleFactor: 1.25 });
-  await page.goto(hub.url, { waitUntil: "networkidle" });
-  await page.screenshot({ path: join(import.meta.dirname, "../../docs/dashboard.png"), fullPage: true });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 876 } });
+  await page.goto(`${url}/#/tasks`);
+  await page.getByRole("link", { name: "Take 10% off" }).click();
+  await page.getByRole("button", { name: "Approve", exact: true }).click();
+  await page.getByRole("button", { name: "Merge into main" }).waitFor();
+  await page.getByLabel("Comment on line 4 of total.sh").waitFor();
+  await page.mouse.move(0, 0);
+  await page.screenshot({ path: join(import.meta.dirname, "../../docs/dashboard.png") });
 } finally {
   await browser.close();
-  await hub.remove();
+  demo.kill();
+  await once(demo, "exit");
+  rmSync(home, { recursive: true });
 }

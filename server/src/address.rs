@@ -1,4 +1,5 @@
-//! How others reach a hub. Each start notes that in the store, where `agent-bridge token` finds it.
+//! The address by which others reach a hub. Each start saves the address in the store, where
+//! `agent-bridge token` finds it.
 
 use std::net::SocketAddr;
 
@@ -10,16 +11,18 @@ const FACT: &str = "address";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Address {
-    /// Without a last slash.
+    /// The URL has no trailing slash.
     pub(crate) url: String,
-    /// The fingerprint of the certificate at `url`, if that is the hub's own.
+    /// The fingerprint of the certificate at `url`, if the hub made that certificate itself.
     pub(crate) pin: Option<String>,
-    /// Where a browser on the hub's machine meets no certificate that it does not know.
+    /// A plain HTTP address for a browser on the hub's machine, which would distrust the
+    /// certificate.
     pub(crate) local_url: Option<String>,
 }
 
 impl Address {
-    /// `pin` is that of the hub's own certificate, if the listener serves it.
+    /// `pin` is the fingerprint of the hub's own certificate, if the listener serves that
+    /// certificate.
     pub(crate) fn new(config: &Config, listener: SocketAddr, pin: Option<String>) -> Self {
         if let Some(url) = &config.public_url {
             return Self {
@@ -44,7 +47,8 @@ impl Address {
         Ok(())
     }
 
-    /// That of the last start, or before the first what `serve --host 0.0.0.0` will have.
+    /// Loads the address of the last start. Before the first start, this returns the address that
+    /// `serve --host 0.0.0.0` will have.
     pub(crate) fn load(store: &Store) -> anyhow::Result<Self> {
         if let Some(saved) = store.fact(FACT)? {
             return Ok(serde_json::from_str(&saved)?);

@@ -1,6 +1,6 @@
-//! The bytes of files: beside a SQLite database, one file on disk for each, and else in the
-//! database, where every replica finds them. They are synced before their record is written and
-//! deleted after it is gone, so a record never names bytes that are not there.
+//! A blob is the bytes of one file. With SQLite each blob is a file on disk. With PostgreSQL blobs
+//! are in the database, where every replica finds them. A blob is synced before its record is
+//! written and deleted after its record is gone, so a record never names bytes that are not there.
 
 use std::{io, path::Path, sync::Arc};
 
@@ -19,6 +19,7 @@ use uuid::Uuid;
 
 use crate::{
     Storage, data_dir,
+    error::ServerError,
     store::{CHUNK_BYTES, Readers, blob_path},
 };
 
@@ -26,15 +27,16 @@ const READ_BYTES: usize = 64 << 10;
 
 #[derive(Clone)]
 pub(crate) struct Blobs {
-    /// `None` keeps them in the database.
+    /// Without a directory, blobs are kept in the database.
     dir: Option<Arc<Path>>,
     readers: Readers,
-    /// Those that have no record yet.
-    arriving: Arc<DashSet<Uuid>>,
+    /// The blobs that are being uploaded, and so have no record yet.
+    pending: Arc<DashSet<Uuid>>,
 }
 
-/// A blob that is being written. Dropping it deletes it, unless it was kept.
-pub(crate) struct Arriving {
+/// A blob that is being written. Dropping this deletes the blob, unless [`Self::keep`] says
+/// otherwise.
+pub(crate) struct PendingBlob {
     pub(crate) name: Uuid,
     pub(crate) size: u64,
     blobs: Blobs,
@@ -45,20 +47,20 @@ pub(crate) struct Arriving {
 
 enum Sink {
     File(fs::File),
-    Chunks { written: usize, next: Vec<u8> },
+    Chunks { written: usize, buffer: Vec<u8> },
 }
 
 impl Blobs {
     pub(crate) fn open(storage: &Storage, readers: Readers) -> anyhow::Result<Self> {
         let dir = storage.files();
         dir.as_deref().map(data_dir::prepare).transpose().context("cannot keep files")?;
-        Ok(Self { dir: dir.map(Into::into), readers, arriving: Arc::default() })
+        Ok(Self { dir: dir.map(Into::into), readers, pending: Arc::default() })
     }
 
-    pub(crate) fn create(&self) -> io::Result<Arriving> {
-        let (name, sink) = (Uuid::new_v4(), Sink::Chunks { written: 0, next: Vec::new() });
-        self.arriving.insert(name);
-        let mut blob = Arriving {
+    pub(crate) fn create(&self) -> io::Result<PendingBlob> {
+        let (name, sink) = (Uuid::new_v4(), Sink::Chunks { written: 0, buffer: Vec::new() });
+        self.pending.insert(name);
+        let mut blob = PendingBlob {
             name,
             size: 0,
             blobs: self.clone(),
@@ -76,30 +78,18 @@ impl Blobs {
         &self,
         record: &FileRecord,
     ) -> io::Result<BoxStream<'static, io::Result<Bytes>>> {
-        let (name, readers) = (record.blob, self.readers.clone());
+        let name = record.blob;
         if let Some(dir) = &self.dir {
-            return Ok(ReaderStream::with_capacity(
-                fs::File::open(blob_path(dir, name)).await?,
-                READ_BYTES,
-            )
-            .boxed());
+            let file = fs::File::open(blob_path(dir, name)).await?;
+            return Ok(ReaderStream::with_capacity(file, READ_BYTES).boxed());
         }
-        let chunks = stream::iter(0..(record.file.size as usize).div_ceil(CHUNK_BYTES)).then(
-            move |number| {
-                let readers = readers.clone();
-                async move {
-                    let chunk = readers
-                        .read(move |db| db.chunk(name, number))
-                        .await
-                        .map_err(io::Error::other)?;
-                    Ok(chunk.ok_or(io::ErrorKind::NotFound)?.into())
-                }
-            },
-        );
-        Ok(chunks.boxed())
+        let readers = self.readers.clone();
+        let numbers = stream::iter(0..(record.file.size as usize).div_ceil(CHUNK_BYTES));
+        Ok(numbers.then(move |number| read_chunk(readers.clone(), name, number)).boxed())
     }
 
-    /// Deletes the blobs that no record names: those pruned, and those that a crash left half done.
+    /// Deletes the blobs that no record names, because their files were pruned or a crash cut their
+    /// upload short.
     pub(crate) async fn sweep(&self) -> Result<(), Error> {
         let Some(dir) = &self.dir else {
             for name in self.readers.unused_blobs(crate::now()).await? {
@@ -107,33 +97,52 @@ impl Blobs {
             }
             return Ok(());
         };
-        let failure = |error| Error::unavailable(format!("{}: {error}", dir.display()));
+        let failure = |error| {
+            let cause = format!("{}: {error}", dir.display());
+            ServerError::internal("The hub cannot list its stored files", cause).report()
+        };
         let mut entries = fs::read_dir(dir).await.map_err(failure)?;
         while let Some(entry) = entries.next_entry().await.map_err(failure)? {
             let Ok(name) = Uuid::parse_str(&entry.file_name().to_string_lossy()) else { continue };
-            // In this order: a blob leaves `arriving` only after its record is committed.
-            if !self.arriving.contains(&name)
-                && !self.readers.read(move |db| db.has_blob(name)).await?
+            // The order of the two checks matters: a blob leaves `pending` only after its record is
+            // committed.
+            if self.pending.contains(&name)
+                || self.readers.read(move |db| db.has_blob(name)).await?
             {
-                fs::remove_file(entry.path()).await.ok();
+                continue;
+            }
+            if let Err(error) = fs::remove_file(entry.path()).await {
+                tracing::debug!("cannot delete the unused blob {name}: {error}");
             }
         }
         Ok(())
     }
+
+    /// Deletes a blob that has no record. If that fails, a later sweep deletes the blob.
+    fn discard(&self, name: Uuid) {
+        let Some(dir) = &self.dir else {
+            let readers = self.readers.clone();
+            tokio::spawn(async move { readers.delete_chunks(name).await });
+            return;
+        };
+        if let Err(error) = std::fs::remove_file(blob_path(dir, name)) {
+            tracing::debug!("cannot delete the unfinished blob {name}: {error}");
+        }
+    }
 }
 
-impl Arriving {
+impl PendingBlob {
     pub(crate) async fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.hash.update(bytes);
         self.size += bytes.len() as u64;
         match &mut self.sink {
             Sink::File(file) => return file.write_all(bytes).await,
-            Sink::Chunks { next, .. } => next.extend(bytes),
+            Sink::Chunks { buffer, .. } => buffer.extend(bytes),
         }
         self.write_chunks(CHUNK_BYTES).await
     }
 
-    /// Makes it durable, and returns its SHA-256.
+    /// Makes the blob durable, and returns its SHA-256.
     pub(crate) async fn sync(&mut self) -> io::Result<String> {
         self.write_chunks(1).await?;
         let (name, Blobs { dir, readers, .. }) = (self.name, self.blobs.clone());
@@ -145,9 +154,8 @@ impl Arriving {
                     .await??;
             }
             Sink::Chunks { written, .. } => {
-                if readers.read(move |db| db.chunk_count(name)).await.map_err(io::Error::other)?
-                    != *written
-                {
+                let stored = readers.read(move |db| db.chunk_count(name)).await;
+                if stored.map_err(io::Error::other)? != *written {
                     let swept =
                         "The upload was so slow that its start was cleared away. Send it again.";
                     return Err(io::Error::other(Error::unavailable(swept)));
@@ -157,17 +165,17 @@ impl Arriving {
         Ok(hex::encode(self.hash.clone().finalize()))
     }
 
-    /// Leaves it to the sweep to decide whether the blob is needed.
+    /// A kept blob outlasts this value, and the sweep then decides whether the blob is needed.
     pub(crate) fn keep(&mut self, is_kept: bool) {
         self.is_kept = is_kept;
     }
 
     async fn write_chunks(&mut self, at_least: usize) -> io::Result<()> {
-        while let Sink::Chunks { written, next } = &mut self.sink
-            && next.len() >= at_least
+        while let Sink::Chunks { written, buffer } = &mut self.sink
+            && buffer.len() >= at_least
         {
-            let rest = next.split_off(next.len().min(CHUNK_BYTES));
-            let chunk = std::mem::replace(next, rest);
+            let rest = buffer.split_off(buffer.len().min(CHUNK_BYTES));
+            let chunk = std::mem::replace(buffer, rest);
             self.blobs
                 .readers
                 .add_chunk(self.name, *written, chunk)
@@ -179,14 +187,16 @@ impl Arriving {
     }
 }
 
-impl Drop for Arriving {
+impl Drop for PendingBlob {
     fn drop(&mut self) {
-        let (name, readers) = (self.name, self.blobs.readers.clone());
-        match &self.blobs.dir {
-            _ if self.is_kept => {}
-            Some(dir) => _ = std::fs::remove_file(blob_path(dir, name)),
-            None => _ = tokio::spawn(async move { readers.delete_chunks(name).await }),
+        if !self.is_kept {
+            self.blobs.discard(self.name);
         }
-        self.blobs.arriving.remove(&name);
+        self.blobs.pending.remove(&self.name);
     }
+}
+
+async fn read_chunk(readers: Readers, blob: Uuid, number: usize) -> io::Result<Bytes> {
+    let chunk = readers.read(move |db| db.chunk(blob, number)).await.map_err(io::Error::other)?;
+    Ok(chunk.ok_or(io::ErrorKind::NotFound)?.into())
 }

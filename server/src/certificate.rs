@@ -1,5 +1,5 @@
-//! The certificate that a hub makes for itself. It is kept in the store, so that every replica and
-//! a restored backup have the one that clients have pinned.
+//! The certificate that a hub makes for itself. The store keeps it, so that every replica and a
+//! restored backup serve the certificate that clients have pinned.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use crate::store::Store;
 
-/// The certificate and its key, in PEM.
+/// The name under which the store keeps the certificate and its key, in PEM.
 const FACT: &str = "tls_identity";
 
 pub(crate) struct OwnCertificate {
@@ -26,7 +26,8 @@ pub(crate) struct OwnCertificate {
 impl OwnCertificate {
     pub(crate) fn find_or_make(store: &Store) -> anyhow::Result<Self> {
         if store.fact(FACT)?.is_none() {
-            // Of replicas that start together, the first one's counts.
+            // When replicas start together, the first certificate to be stored is the one that all
+            // use.
             store.add_fact(FACT, &generate().context("cannot make a certificate")?)?;
         }
         let pem = store.fact(FACT)?.unwrap_or_default();
@@ -53,7 +54,8 @@ impl OwnCertificate {
 }
 
 fn generate() -> Result<String, rcgen::Error> {
-    // A pin ignores names. They are for programs that are told to trust the certificate.
+    // A client with a pin ignores the names. They are for programs that are told to trust the
+    // certificate.
     let host = gethostname::gethostname().into_string().ok().filter(|name| name.is_ascii());
     let names: Vec<_> = host.into_iter().chain(["localhost".into()]).collect();
     let mut params = CertificateParams::new(names)?;

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use bridge_core::{Policy, ReplicaId};
+use bridge_core::{Policy, Quotas, ReplicaId};
 use bridge_llm::Model;
 use url::Url;
 
@@ -11,35 +11,39 @@ use crate::Storage;
 #[derive(Clone)]
 pub struct Config {
     pub storage: Storage,
-    /// The address behind a reverse proxy. It may have a path.
+    /// The hub's address behind a reverse proxy, which may have a path.
     pub public_url: Option<Url>,
     /// Guards the hub even on loopback.
     pub require_token: bool,
-    /// Beyond loopback, `None` has the hub make a certificate of its own.
+    /// Without these files, a hub that listens beyond loopback makes a certificate of its own.
     pub tls: Option<TlsFiles>,
-    /// Lets other machines come without TLS.
+    /// Lets other machines connect without TLS.
     pub plain_http: bool,
-    /// Fewer are taken if the system does not allow that many open files.
+    /// The hub accepts fewer connections if the system does not allow this many open files.
     pub max_connections: usize,
+    pub quotas: Quotas,
+    /// The bytes that requests and replies may take in memory, all together.
+    pub memory_budget: usize,
     pub heartbeat_timeout: Duration,
     pub lease: Duration,
-    /// For each agent. Zero lifts the limit.
+    /// How many tasks each agent may delegate in a minute. Zero lifts the limit.
     pub tasks_per_minute: usize,
-    /// `None` keeps everything.
+    /// How long history is kept. `None` keeps it for ever.
     pub retention: Option<Duration>,
     pub webhook: Option<WebhookConfig>,
-    /// Picks among the agents that a task could be routed to.
+    /// The model that picks among the agents that a task could be routed to.
     pub router: Option<Model>,
 }
 
 #[derive(Clone)]
 pub struct WebhookConfig {
     pub url: Url,
-    /// `None` has the hub make one, and keep it in its data directory.
+    /// The key that signs requests. Without one the hub makes its own, and writes it to its data
+    /// directory.
     pub secret: Option<String>,
 }
 
-/// Both in PEM.
+/// Both files are in PEM.
 #[derive(Clone, Debug)]
 pub struct TlsFiles {
     pub certificate: PathBuf,
@@ -48,6 +52,9 @@ pub struct TlsFiles {
 
 impl Config {
     pub const MAX_CONNECTIONS: usize = 20_000;
+    pub const MEMORY_BUDGET: usize = 256 << 20;
+    /// The heaviest request must fit in one token's half of the budget.
+    pub const SMALLEST_MEMORY_BUDGET: usize = 128 << 20;
     pub const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(60);
     pub const LEASE: Duration = Duration::from_secs(10 * 60);
     pub const TASKS_PER_MINUTE: usize = 600;
@@ -61,6 +68,8 @@ impl Config {
             tls: None,
             plain_http: false,
             max_connections: Self::MAX_CONNECTIONS,
+            quotas: Quotas::DEFAULT,
+            memory_budget: Self::MEMORY_BUDGET,
             heartbeat_timeout: Self::HEARTBEAT_TIMEOUT,
             lease: Self::LEASE,
             tasks_per_minute: Self::TASKS_PER_MINUTE,
@@ -71,11 +80,11 @@ impl Config {
     }
 
     pub(crate) fn policy(&self, replica: ReplicaId) -> Policy {
-        let Self { lease, tasks_per_minute, .. } = *self;
-        Policy { replica, lease, tasks_per_minute, alerts: self.webhook.is_some() }
+        let Self { lease, tasks_per_minute, quotas, .. } = *self;
+        Policy { replica, lease, tasks_per_minute, quotas, alerts: self.webhook.is_some() }
     }
 
-    /// The public URL's path without a last slash: "" or like `/bridge`.
+    /// The public URL's path without a trailing slash, such as `/bridge`. It may be empty.
     pub(crate) fn prefix(&self) -> &str {
         self.public_url.as_ref().map_or("", |url| url.path().trim_end_matches('/'))
     }

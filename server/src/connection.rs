@@ -3,8 +3,9 @@
 
 use std::{collections::HashMap, net::IpAddr, sync::Arc, time::Instant};
 
-use bridge_access::{Grant, Role};
-use bridge_core::{AgentRecord, Caller, Channel, Client, Command, ConnectionId, Presence, State};
+use bridge_core::{
+    AgentRecord, Caller, Channel, Client, Command, ConnectionId, Presence, Reader, State,
+};
 use bridge_protocol::{Agent, AgentId, Error, Message, Name, Push, Task, Time, params::Register};
 use futures_util::{Stream, StreamExt, stream};
 use parking_lot::{Mutex, MutexGuard};
@@ -13,25 +14,30 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::outbox::Outbox;
+use crate::{grant::Grant, outbox::Outbox, store::Readers};
 
-/// Calls under way at once on one connection. Further ones are refused.
-const CALLS: usize = 1024;
+/// The most calls that one connection may have under way. Further calls are refused.
+const MAX_CALLS: usize = 1024;
 
 /// Who is at the other end of a request.
 #[derive(Clone)]
 pub(crate) struct Peer {
     pub(crate) grant: Grant,
     pub(crate) ip: IpAddr,
-    /// The registration that the URL asks for.
-    pub(crate) enrolment: Option<Register>,
+    /// The registration that `?agent=` in the request's URL asks for.
+    pub(crate) url_registration: Option<Arc<Register>>,
 }
 
 impl Peer {
-    /// The connection that a secret names. The token's name is part of it, so a session id is of
-    /// no use under another token; and being a hash, it is safe to store.
+    /// Derives a connection's id from a secret such as a session id. The id is a hash, so it is
+    /// safe to store. It covers the token's name and scope, so the secret is useless under another token.
     pub(crate) fn connection_id(&self, secret: &str) -> ConnectionId {
-        let hash = Sha256::new().chain_update(&*self.grant.name).chain_update([0]);
+        let principal = &self.grant.principal;
+        let mut hash = Sha256::new().chain_update(&*principal.token);
+        for project in principal.scope.projects() {
+            hash = hash.chain_update([1]).chain_update(project);
+        }
+        let hash = hash.chain_update([0]);
         let hash = hash.chain_update(secret).finalize();
         ConnectionId(Uuid::from_bytes(std::array::from_fn(|index| hash[index])))
     }
@@ -52,12 +58,14 @@ pub(crate) struct Connection {
     pub(crate) outbox: Outbox<Frame>,
     /// Signalled after each commit that concerns this connection's agent.
     pub(crate) news: Notify,
+    /// Signalled only after those commits that can end a `task.wait`.
+    pub(crate) interruptions: Notify,
     /// Cancelled when the connection must end, as it is when its token is revoked.
     pub(crate) closed: CancellationToken,
-    live: Mutex<Live>,
+    state: Mutex<ConnectionState>,
 }
 
-/// Something for the transport to write.
+/// A message for the transport to write to the client.
 pub(crate) enum Frame {
     Task(Push, Box<Task>),
     Message(Box<Message>),
@@ -67,122 +75,164 @@ pub(crate) enum Frame {
     Ping,
 }
 
-/// What changes while a connection lasts.
-pub(crate) struct Live {
-    /// These four mirror the committed record of its agent.
+/// What changes while a connection lasts. The first four fields are copied from the committed record
+/// of its agent.
+pub(crate) struct ConnectionState {
     pub(crate) agent: Option<AgentId>,
-    pub(crate) online: bool,
-    /// It is offline only because the replica that brought it online was given up.
+    pub(crate) is_online: bool,
+    /// The agent is offline only because the replica that brought it online was taken for dead.
     pub(crate) is_awaited: bool,
-    /// Requests to `/mcp` may come to any replica. Only one of them watches for their silence.
-    pub(crate) is_ours: bool,
-    /// By any replica.
+    /// This replica brought the agent online. Requests to `/mcp` may come to any replica, but only
+    /// this one may take the agent offline for its silence.
+    pub(crate) is_local: bool,
+    /// When any replica last heard from the client.
     pub(crate) heard: Instant,
-    /// By this one.
+    /// When this replica last heard from the client.
     pub(crate) heard_at: Time,
     pub(crate) pinged: Instant,
+    /// How many calls are under way.
     pub(crate) calls: usize,
-    /// Whether it sent MCP's `initialize`, and the name that it gave.
-    pub(crate) initialized: bool,
+    /// The client has sent MCP's `initialize`.
+    pub(crate) is_initialized: bool,
     pub(crate) client_name: Option<Name>,
-    /// The newest inbox entry that has ended one of its waits.
+    /// The serial of the newest inbox entry that has cut one of the client's waits short.
     pub(crate) interrupted_by: i64,
-    /// Its MCP requests under way, by id, so that it can cancel them.
+    /// The MCP requests under way, by id, so that the client can cancel them.
     pub(crate) requests: HashMap<String, CancellationToken>,
 }
 
-/// A call under way, which counts as a heartbeat for as long as it lasts.
-pub(crate) struct Calling<'a>(&'a Connection);
+/// Stands for a call under way, which counts as a heartbeat for as long as it lasts.
+pub(crate) struct CallGuard<'a>(&'a Connection);
+
+/// Stands for an MCP request under way, which its client can cancel for as long as this lasts.
+pub(crate) struct RequestGuard<'a> {
+    connection: &'a Connection,
+    id: String,
+    pub(crate) cancelled: CancellationToken,
+}
 
 impl Connection {
     pub(crate) fn new(id: ConnectionId, kind: Kind, peer: Peer) -> Self {
-        let live = Live {
+        let state = ConnectionState {
             agent: None,
-            online: false,
-            is_ours: false,
+            is_online: false,
+            is_local: false,
             is_awaited: false,
             heard: Instant::now(),
             heard_at: crate::now(),
             pinged: Instant::now(),
             calls: 0,
-            initialized: false,
+            is_initialized: false,
             client_name: None,
             interrupted_by: 0,
             requests: HashMap::new(),
         };
         let closed = peer.grant.revoked.child_token();
-        let (outbox, news) = Default::default();
-        Self { id, kind, peer, outbox, news, closed, live: Mutex::new(live) }
+        let (outbox, (news, interruptions)) =
+            (Outbox::new(&peer.grant.account), Default::default());
+        Self { id, kind, peer, outbox, news, interruptions, closed, state: Mutex::new(state) }
     }
 
-    pub(crate) fn live(&self) -> MutexGuard<'_, Live> {
-        self.live.lock()
+    pub(crate) fn state(&self) -> MutexGuard<'_, ConnectionState> {
+        self.state.lock()
     }
 
     pub(crate) fn caller(&self) -> Caller {
         Caller::Client(Client {
             connection: self.id,
-            channel: if self.kind == Kind::Requests { Channel::Requests } else { Channel::Stream },
-            owner: self.peer.grant.name.to_string(),
+            channel: match self.kind {
+                Kind::Sse | Kind::WebSocket => Channel::Stream,
+                Kind::Requests => Channel::Requests,
+            },
+            principal: self.peer.grant.principal.clone(),
             ip: self.peer.ip.to_string(),
         })
     }
 
-    /// The command that registers an agent on it. `automatic` is one that a URL asks for.
-    pub(crate) fn registration(
+    /// Builds the command that registers an agent on this connection. `automatic` says that the
+    /// URL asked for the registration, and no call did.
+    pub(crate) async fn registration(
         &self,
         mut params: Register,
         automatic: bool,
     ) -> Result<Command, Error> {
-        if self.peer.grant.role == Role::Viewer {
-            return Err(Error::forbidden(
-                "A viewer's token cannot register an agent. Use an agent's.",
-            ));
+        let grant = &self.peer.grant;
+        grant.require_may_register()?;
+        params.client = params.client.or_else(|| self.state().client_name.clone());
+        let mut names_own_token = false;
+        if let Some(names) = params.allow_from.clone().filter(|names| !names.is_empty()) {
+            let known = grant.readers.read(|db| db.token_names()).await?;
+            names_own_token = names.iter().any(|it| known.is_token_of(it, &grant.principal.owner));
         }
-        params.client = params.client.or_else(|| self.live().client_name.clone());
-        Ok(Command::Register { params: params.into(), automatic })
+        Ok(Command::Register { params: params.into(), automatic, names_own_token })
+    }
+
+    /// The reader that this connection's agent is.
+    pub(crate) fn reader(&self) -> Result<Reader, Error> {
+        Ok(self.peer.grant.reader_as(self.agent()?))
+    }
+
+    pub(crate) fn readers(&self) -> &Readers {
+        &self.peer.grant.readers
     }
 
     pub(crate) fn agent(&self) -> Result<AgentId, Error> {
-        self.live().agent.ok_or_else(Error::not_registered)
+        self.state().agent.ok_or_else(Error::not_registered)
     }
 
-    pub(crate) fn bind(&self, state: &State) {
-        let (record, mut live) = (state.agent_on(self.id), self.live());
-        live.is_ours = record.is_some_and(|record| state.is_here(record));
-        live.is_awaited = record.is_some_and(|record| record.presence == Presence::Awaited);
-        live.agent = record.map(|record| record.agent.id);
-        live.online = record.is_some_and(AgentRecord::is_online);
+    /// Copies what the committed state says about this connection's agent.
+    pub(crate) fn refresh(&self, committed: &State) {
+        let record = committed.agent_on(self.id);
+        let mut state = self.state();
+        state.agent = record.map(|record| record.agent.id);
+        state.is_online = record.is_some_and(AgentRecord::is_online);
+        state.is_awaited = record.is_some_and(|record| record.presence == Presence::Awaited);
+        state.is_local = record.is_some_and(|record| committed.is_here(record));
     }
 
-    pub(crate) fn hear(&self) {
-        let mut live = self.live();
-        (live.heard, live.heard_at) = (Instant::now(), crate::now());
+    pub(crate) fn wake_waiters(&self, interrupts: bool) {
+        self.news.notify_waiters();
+        if interrupts {
+            self.interruptions.notify_waiters();
+        }
     }
 
-    pub(crate) fn begin_call(&self) -> Result<Calling<'_>, Error> {
-        let mut live = self.live();
-        if live.calls == CALLS {
+    pub(crate) fn mark_heard(&self) {
+        let mut state = self.state();
+        state.heard = Instant::now();
+        state.heard_at = crate::now();
+    }
+
+    pub(crate) fn begin_call(&self) -> Result<CallGuard<'_>, Error> {
+        let mut state = self.state();
+        if state.calls == MAX_CALLS {
             return Err(Error::limit(format!(
-                "This connection already has the limit of {CALLS} calls under way."
+                "This connection already has the limit of {MAX_CALLS} calls under way."
             )));
         }
-        live.calls += 1;
-        Ok(Calling(self))
+        state.calls += 1;
+        Ok(CallGuard(self))
     }
 
-    /// A reader that has fallen too far behind is cut off, and finds its news in its inbox.
+    pub(crate) fn begin_request(&self, id: String) -> RequestGuard<'_> {
+        let cancelled = CancellationToken::new();
+        self.state().requests.insert(id.clone(), cancelled.clone());
+        RequestGuard { connection: self, id, cancelled }
+    }
+
+    /// Queues a frame. A client that has fallen too far behind is disconnected instead, and later
+    /// finds its news in its inbox.
     pub(crate) fn send(&self, frame: Frame) {
+        if self.kind == Kind::Requests || self.closed.is_cancelled() {
+            return;
+        }
         let weight = match &frame {
             Frame::Task(_, task) => task.weight(),
             Frame::Message(message) => message.text.len(),
-            Frame::Rpc(text) => text.len(),
+            Frame::Rpc(text) => text.capacity(),
             Frame::Superseded(_) | Frame::Ping => 0,
         };
-        if self.kind != Kind::Requests
-            && !self.closed.is_cancelled()
-            && self.outbox.push(frame, weight + size_of::<Frame>()).is_err()
-        {
+        if self.outbox.push(frame, weight + size_of::<Frame>()).is_err() {
             tracing::warn!(ip = %self.peer.ip, "closing a connection that does not read");
             self.closed.cancel();
         }
@@ -198,9 +248,15 @@ impl Connection {
     }
 }
 
-impl Drop for Calling<'_> {
+impl Drop for CallGuard<'_> {
     fn drop(&mut self) {
-        self.0.hear();
-        self.0.live().calls -= 1;
+        self.0.mark_heard();
+        self.0.state().calls -= 1;
+    }
+}
+
+impl Drop for RequestGuard<'_> {
+    fn drop(&mut self) {
+        self.connection.state().requests.remove(&self.id);
     }
 }

@@ -11,8 +11,10 @@ use bridge_disk::write_private;
 use bridge_protocol::LocalAccess;
 use uuid::Uuid;
 
-/// Creates the directory. One that already holds other things keeps its mode; our files in it are
-/// private in any case.
+const LOCK: &str = "hub.lock";
+
+/// Creates the directory. A directory that already holds other things keeps its mode, and the hub's
+/// files in it are private in any case.
 pub(crate) fn prepare(dir: &Path) -> anyhow::Result<()> {
     let prepare = || {
         fs::create_dir_all(dir)?;
@@ -30,7 +32,7 @@ pub(crate) fn prepare(dir: &Path) -> anyhow::Result<()> {
 }
 
 pub(crate) fn lock(dir: &Path) -> anyhow::Result<File> {
-    let lock = bridge_disk::try_lock(&dir.join("hub.lock")).with_context(|| unusable(dir))?;
+    let lock = bridge_disk::try_lock(&dir.join(LOCK)).with_context(|| unusable(dir))?;
     lock.with_context(|| {
         format!(
             "another hub is already running on the data directory {}; stop it, or give this one \
@@ -40,13 +42,17 @@ pub(crate) fn lock(dir: &Path) -> anyhow::Result<File> {
     })
 }
 
-/// Leaves credentials for local programs.
+pub(crate) fn is_locked(dir: &Path) -> bool {
+    matches!(bridge_disk::try_lock(&dir.join(LOCK)), Ok(None))
+}
+
+/// Writes the credentials with which this user's programs reach the hub.
 pub(crate) fn publish_access(dir: &Path, access: &LocalAccess) -> anyhow::Result<()> {
     let bytes = LocalAccess::FORMAT.encode(access)?;
     write_private(&LocalAccess::path(dir), bytes).with_context(|| unusable(dir))
 }
 
-/// The directory's own id, by which a replica that starts in it knows its predecessor.
+/// Reads or makes the id of the directory, by which a replica knows the hub that ran there before.
 pub(crate) fn id(dir: &Path) -> anyhow::Result<Uuid> {
     let path = dir.join("id");
     if let Some(id) = fs::read_to_string(&path).ok().and_then(|id| id.trim().parse().ok()) {
@@ -57,7 +63,8 @@ pub(crate) fn id(dir: &Path) -> anyhow::Result<Uuid> {
     Ok(id)
 }
 
-/// Makes the names of a directory's new files durable. Windows has no call for it, and needs none.
+/// Makes the names of a directory's new files durable. Windows has no call for that, and needs
+/// none.
 pub(crate) fn sync(dir: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
 }

@@ -3,7 +3,7 @@
 use std::{ops::Deref, sync::Arc};
 
 use bridge_core::Command;
-use bridge_protocol::{Error, ErrorKind};
+use bridge_protocol::{Error, ErrorKind, params::Register};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -11,12 +11,12 @@ use crate::{
     blobs::Blobs,
     connection::{Connection, Kind, Peer},
     keyring::Keyring,
-    publish::Audience,
+    publisher::Publisher,
     store::Readers,
     writer::Writer,
 };
 
-/// Cheap to clone, as every request does.
+/// Every request clones this, which is cheap.
 #[derive(Clone)]
 pub(crate) struct Hub(pub(crate) Arc<Parts>);
 
@@ -28,13 +28,13 @@ pub(crate) struct Parts {
     pub(crate) writer: Writer,
     pub(crate) readers: Readers,
     pub(crate) blobs: Blobs,
-    pub(crate) audience: Arc<Audience>,
+    pub(crate) publisher: Arc<Publisher>,
     /// Cancelled when the hub begins to shut down.
     pub(crate) stopping: CancellationToken,
 }
 
-/// A stream's hold on its connection. Dropping it takes the agent offline.
-pub(crate) struct Attached {
+/// Lives as long as an SSE stream or a WebSocket does. Dropping the guard takes the agent offline.
+pub(crate) struct StreamGuard {
     hub: Hub,
     pub(crate) connection: Arc<Connection>,
 }
@@ -48,38 +48,42 @@ impl Deref for Hub {
 }
 
 impl Hub {
-    pub(crate) fn attach(&self, secret: &str, kind: Kind, peer: &Peer) -> Attached {
-        let connection = self.audience.connections.open(peer.connection_id(secret), kind, peer);
+    pub(crate) fn open_stream(&self, secret: &str, kind: Kind, peer: &Peer) -> StreamGuard {
+        let connection = self.publisher.connections.open(peer.connection_id(secret), kind, peer);
         if self.stopping.is_cancelled() {
             connection.closed.cancel();
         }
-        Attached { hub: self.clone(), connection }
+        StreamGuard { hub: self.clone(), connection }
     }
 
-    /// Counts a message as a heartbeat. It brings an offline agent back, and registers the one
-    /// that the URL names. For an agent that is online it touches nothing but memory.
-    pub(crate) async fn attend(&self, connection: &Arc<Connection>) -> Result<(), Error> {
-        connection.hear();
-        if connection.live().online {
+    /// Counts a message as a heartbeat. This brings an offline agent back, or registers the agent
+    /// that the URL names. For an agent that is online, it touches nothing but memory.
+    pub(crate) async fn record_heartbeat(&self, connection: &Arc<Connection>) -> Result<(), Error> {
+        connection.mark_heard();
+        if connection.state().is_online {
             return Ok(());
         }
-        match (self.writer.submit(connection, Command::Revive).await, &connection.peer.enrolment) {
-            (Err(error), Some(enrolment)) if error.kind == ErrorKind::NotRegistered => {
-                let command = connection.registration(enrolment.clone(), true)?;
-                self.writer.submit(connection, command).await.map(drop)
+        match self.writer.submit(connection, Command::Revive).await {
+            Err(error) if error.kind == ErrorKind::NotRegistered => {
+                self.register_from_url(connection).await
             }
-            (Err(error), None) if error.kind == ErrorKind::NotRegistered => Ok(()),
+            Err(error) if connection.agent().is_err() => Err(error),
             // While the disk is full, an agent that is known here can still read.
-            (Err(error), _) if connection.agent().is_err() => Err(error),
-            _ => Ok(()),
+            Ok(_) | Err(_) => Ok(()),
         }
+    }
+
+    async fn register_from_url(&self, connection: &Arc<Connection>) -> Result<(), Error> {
+        let Some(params) = &connection.peer.url_registration else { return Ok(()) };
+        let command = connection.registration(Register::clone(params), true).await?;
+        self.writer.submit(connection, command).await.map(drop)
     }
 }
 
-impl Drop for Attached {
+impl Drop for StreamGuard {
     fn drop(&mut self) {
         self.connection.closed.cancel();
-        // An agent that the hub leaves has not left: it is awaited after the restart.
+        // When the hub itself stops, the agent has not left. It is awaited after the restart.
         if !self.hub.stopping.is_cancelled() {
             self.hub.writer.post(&self.connection, Command::Disconnect);
         }

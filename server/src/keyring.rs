@@ -1,80 +1,126 @@
 //! The tokens, links and sessions that a running hub honours.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use bridge_access::{Channel, Credential, Grant, Role, Secret, SignIn};
+use bridge_access::{Channel, Credential, Denial, Secret, SignIn};
+use bridge_core::{Principal, Quotas};
 use bridge_protocol::Error;
+use dashmap::DashMap;
 use parking_lot::RwLock;
 use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
 
-use crate::store::Readers;
+use crate::{
+    Config, TokenInfo,
+    account::{Account, Budget},
+    grant::Grant,
+    store::Readers,
+};
 
-/// The owner of whatever the hub's own user does, on an open hub or with the local credentials.
-/// Being the same in both is what keeps a machine's agents when its hub becomes guarded.
-pub(crate) const LOCAL: &str = "local";
-pub(crate) const COOKIE: &str = "agent_bridge_token";
-/// A revoked token works for at most this long.
-const REFRESH: Duration = Duration::from_millis(500);
+/// A token that is revoked or has expired keeps its connections for at most this long.
+const REFRESH_PERIOD: Duration = Duration::from_millis(500);
 
-/// A hash, with the kind of its secret unless that is a token. No kind passes for another.
+/// The hash of a secret, with its kind unless it is a token. The kind keeps a link or a session
+/// from being accepted as anything else.
 type Key = (Option<SignIn>, String);
 
 pub(crate) struct Keyring {
+    /// Browsers share cookies between the ports of a host, so each hub has a name of its own for its cookie.
+    cookie: String,
+    local_token: TokenInfo,
     local: Grant,
-    local_hash: String,
     is_guarded: bool,
     by_hash: RwLock<HashMap<Key, Grant>>,
     /// Keeps an older reading of the table from being applied after a newer one.
     refreshing: tokio::sync::Mutex<()>,
+    accounts: Accounts,
+}
+
+/// One account for each token's name, which its sessions and its later secrets share.
+struct Accounts {
+    by_name: DashMap<Arc<str>, Arc<Account>>,
+    quotas: Quotas,
+    budget: Arc<Budget>,
     readers: Readers,
 }
 
+impl Accounts {
+    fn grant(&self, token: &TokenInfo) -> Grant {
+        let name: Arc<str> = token.name.as_str().into();
+        let open = || Account::new(name.clone(), self.quotas, self.budget.clone());
+        let account = self.by_name.entry(name.clone()).or_insert_with(open).clone();
+        let (owner, scope) = (token.owner.as_str().into(), token.scope.clone());
+        Grant {
+            principal: Principal { token: name, owner, scope },
+            role: token.role,
+            expires_at: token.expires_at,
+            revoked: CancellationToken::new(),
+            readers: self.readers.on_behalf_of(account.clone()),
+            account,
+        }
+    }
+}
+
 impl Keyring {
-    pub(crate) fn new(readers: Readers, local_token: &Secret, is_guarded: bool) -> Self {
+    pub(crate) fn new(
+        config: &Config,
+        readers: Readers,
+        local_secret: &Secret,
+        is_guarded: bool,
+        hub: Uuid,
+    ) -> Self {
+        let (quotas, budget) = (config.quotas, Budget::new(config.memory_budget).into());
+        let accounts = Accounts { by_name: DashMap::new(), quotas, budget, readers };
+        let local_token = TokenInfo::local(local_secret);
         Self {
-            local: Grant { name: LOCAL.into(), role: Role::Operator, revoked: Default::default() },
-            local_hash: local_token.hash(),
+            cookie: format!("agent_bridge_{:.12}", hub.simple().to_string()),
+            local: accounts.grant(&local_token),
+            local_token,
             is_guarded,
             by_hash: RwLock::default(),
             refreshing: tokio::sync::Mutex::default(),
-            readers,
+            accounts,
         }
     }
 
-    /// Follows the tables, which `agent-bridge token` and other replicas change.
-    pub(crate) async fn follow(&self) {
+    /// Reloads the tokens and sessions now and then, because `agent-bridge token` and other
+    /// replicas change them. This never returns.
+    pub(crate) async fn keep_fresh(&self) {
         loop {
-            tokio::time::sleep(REFRESH).await;
-            if !self.by_hash.read().is_empty() {
-                // A failure is logged, and the tokens known so far stay good.
-                self.refresh().await.ok();
+            tokio::time::sleep(REFRESH_PERIOD).await;
+            if self.by_hash.read().is_empty() {
+                continue;
+            }
+            let has_expired = |grant: &&Grant| grant.expired_at().is_some();
+            self.by_hash.read().values().filter(has_expired).for_each(|it| it.revoked.cancel());
+            if let Err(error) = self.refresh().await {
+                tracing::debug!("the tokens known so far stay valid: {error}");
             }
         }
     }
 
     pub(crate) async fn refresh(&self) -> Result<(), Error> {
-        let _turn = self.refreshing.lock().await;
-        let (tokens, links, sessions) = (self.readers)
+        let _refreshing = self.refreshing.lock().await;
+        let (tokens, links, sessions) = (self.accounts.readers)
             .read(|db| {
                 Ok((db.tokens()?, db.sign_ins(SignIn::Link)?, db.sign_ins(SignIn::Session)?))
             })
             .await?;
         let mut by_hash = self.by_hash.write();
         let mut old = std::mem::take(&mut *by_hash);
-        let mut keep = |key: Key, name: &str, role| {
-            let new = || Grant { name: name.into(), role, revoked: CancellationToken::new() };
-            let grant = old.remove(&key).unwrap_or_else(new);
+        let mut keep = |key: Key, token: &TokenInfo| {
+            let grant = old.remove(&key).unwrap_or_else(|| self.accounts.grant(token));
             by_hash.insert(key, grant);
         };
-        let mut holders = HashMap::from([(&*self.local_hash, (LOCAL, Role::Operator))]);
+        let mut holders = HashMap::from([(&*self.local_token.hash, &self.local_token)]);
         for token in &tokens {
-            holders.insert(&token.hash, (&token.name, token.role));
-            keep((None, token.hash.clone()), &token.name, token.role);
+            holders.insert(&token.hash, token);
+            keep((None, token.hash.clone()), token);
         }
         for (kind, sign_ins) in [(SignIn::Link, links), (SignIn::Session, sessions)] {
             for (hash, token) in sign_ins {
-                if let Some(&(name, role)) = holders.get(&*token) {
-                    keep((Some(kind), hash), name, role);
+                if let Some(token) = holders.get(&*token) {
+                    keep((Some(kind), hash), token);
                 }
             }
         }
@@ -84,23 +130,22 @@ impl Keyring {
 }
 
 impl bridge_access::Keyring for Keyring {
+    type Grant = Grant;
+
     const SIGN_IN_ROUTE: &str = "/api/session";
 
     fn cookie(&self) -> &str {
-        COOKIE
+        &self.cookie
     }
 
     fn hint(&self) -> &str {
-        match self.is_guarded {
-            true => {
-                "This hub wants a token in `Authorization: Bearer`. On its machine, \
+        if self.is_guarded {
+            "This hub wants a token in `Authorization: Bearer`. On its machine, \
                  `agent-bridge token create NAME` makes one, and prints the line with which to join."
-            }
-            false => {
-                "This hub wants a token in `Authorization: Bearer` from all but the user who runs \
+        } else {
+            "This hub wants a token in `Authorization: Bearer` from all but the user who runs \
                  it, and the system does not say that you are that user. That user makes one with \
                  `agent-bridge token create NAME`."
-            }
         }
     }
 
@@ -108,22 +153,42 @@ impl bridge_access::Keyring for Keyring {
         &self,
         presented: Option<Credential>,
         channel: Channel,
-    ) -> Result<Option<Grant>, String> {
-        if !self.is_guarded && channel.is_own_user {
-            return Ok(Some(self.local.clone()));
+    ) -> Result<Grant, Denial> {
+        if self.is_guarded || !channel.is_own_user {
+            return self.grant_for(presented.ok_or(Denial::Unknown)?).await;
         }
-        let key = match presented {
-            Some(Credential::Token(token)) => (None, token.hash()),
-            Some(Credential::SignIn(kind, secret)) => (Some(kind), secret.hash()),
-            None => return Ok(None),
+        // The hub's own user needs no token. One that is another person's or for some projects still means that.
+        let Some(token @ Credential::Token(_)) = presented else { return Ok(self.local.clone()) };
+        match self.grant_for(token).await {
+            Ok(grant) if grant.principal.owner != self.local.principal.owner => Ok(grant),
+            Ok(grant) if !grant.principal.scope.is_unlimited() => Ok(grant),
+            Ok(_) | Err(Denial::Unknown) => Ok(self.local.clone()),
+            Err(denial @ (Denial::Lapsed(_) | Denial::Unavailable(_))) => Err(denial),
+        }
+    }
+}
+
+impl Keyring {
+    async fn grant_for(&self, credential: Credential) -> Result<Grant, Denial> {
+        let key = match credential {
+            Credential::Token(token) => (None, token.hash()),
+            Credential::SignIn(kind, secret) => (Some(kind), secret.hash()),
         };
-        if key.0.is_none() && key.1 == self.local_hash {
-            return Ok(Some(self.local.clone()));
+        if key.0.is_none() && key.1 == self.local_token.hash {
+            return Ok(self.local.clone());
         }
         if !self.by_hash.read().contains_key(&key) {
-            // It may have been created a moment ago.
-            self.refresh().await.map_err(|error| error.message)?;
+            // The credential may have been created since the last refresh.
+            self.refresh().await.map_err(|error| Denial::Unavailable(error.message))?;
         }
-        Ok(self.by_hash.read().get(&key).cloned())
+        let grant = self.by_hash.read().get(&key).cloned().ok_or(Denial::Unknown)?;
+        match grant.expired_at() {
+            None => Ok(grant),
+            Some(end) => Err(Denial::Lapsed(format!(
+                "The token {:?} expired on {}. Ask whoever runs the hub for a new one.",
+                grant.principal.token,
+                end.format("%F at %R UTC")
+            ))),
+        }
     }
 }

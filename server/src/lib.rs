@@ -1,12 +1,19 @@
-//! The hub: transports → operations → hub → writer → store.
+//! The hub. A request passes through its layers in this order: transport → operations → hub →
+//! writer → store.
 
+mod account;
 mod address;
 mod blobs;
 mod certificate;
 mod config;
 mod connection;
+mod connections;
 mod data_dir;
+mod error;
+mod grant;
 mod hub;
+mod inboxes;
+mod indexer;
 mod keyring;
 mod listener;
 mod metrics;
@@ -14,7 +21,7 @@ mod operations;
 mod outbox;
 mod peer_user;
 mod presence;
-mod publish;
+mod publisher;
 mod reserve;
 mod retention;
 mod server;
@@ -25,24 +32,17 @@ mod watchers;
 mod webhook;
 mod writer;
 
-use bridge_protocol::{Error, Time};
+use bridge_protocol::{Time, to_json};
 use chrono::SubsecRound;
 
+pub use bridge_core::Quotas;
 pub use config::{Config, TlsFiles, WebhookConfig};
-pub use server::Server;
-pub use store::{PostgresUrl, Storage, TokenInfo};
-pub use tokens::Tokens;
+pub use server::{Server, listen};
+pub use store::{PostgresUrl, Storage, TokenChange, TokenInfo};
+pub use tokens::{Terms, Tokens};
 pub use transport::routes;
 
-/// To the millisecond, which is what the store keeps.
+/// The time, cut to the millisecond because the store keeps no more.
 fn now() -> Time {
     chrono::Utc::now().trunc_subsecs(3)
-}
-
-fn stopping() -> Error {
-    Error::unavailable("The hub is shutting down. Try again in a moment.")
-}
-
-fn to_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("our types have string keys and no failing fields")
 }

@@ -1,12 +1,9 @@
-//! Accepts connections up to a cap, and tells those beyond it why they are refused.
+//! Accepts connections up to a limit, and tells the clients beyond it why they are refused.
 
 use std::{
     io,
     net::{SocketAddr, TcpListener},
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::Arc,
     time::Duration,
 };
 
@@ -32,20 +29,21 @@ use tower_layer::Layer;
 
 use crate::{TlsFiles, peer_user};
 
-/// How long a connection gets to send the head of a request, and so also how long it may idle.
-const REQUEST_HEAD_TIME: Duration = Duration::from_secs(30);
+/// How long a connection gets to send the head of a request. This also bounds how long it may idle.
+const REQUEST_HEAD_TIMEOUT: Duration = Duration::from_secs(30);
 const REQUEST_HEAD_BYTES: usize = 64 << 10;
 /// The first byte that a TLS client sends. No HTTP request starts with it.
 const TLS_HANDSHAKE: u8 = 0x16;
-/// How many connections beyond the cap are being told so at once. Further ones are just closed.
-const REFUSALS: usize = 64;
+/// How many connections beyond the limit are sent a refusal at one time. Further connections are
+/// just closed.
+const MAX_REFUSALS: usize = 64;
 /// File descriptors that connections leave for the database, for files and for refusals.
 const SPARE_DESCRIPTORS: usize = 256;
 
-/// The cap that all of a hub's listeners share.
+/// The limit on connections, which all of a hub's listeners share.
 #[derive(Clone)]
 pub(crate) struct Admission {
-    seats: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     refusals: Arc<Semaphore>,
     refusal: Router,
 }
@@ -60,19 +58,8 @@ struct Acceptor {
     checks_user: bool,
 }
 
-/// Counts the bytes that are read from one socket. Each request has its socket's as an extension.
-#[derive(Clone, Default)]
-pub(crate) struct Meter(Arc<AtomicUsize>);
-
-impl Meter {
-    /// The bytes since this was last asked.
-    pub(crate) fn take(&self) -> usize {
-        self.0.swap(0, Ordering::Relaxed)
-    }
-}
-
-/// A socket that holds its seat until it is closed, whoever has it by then.
-type Seated = InspectReader<TcpStream, Box<dyn Fn(&[u8]) + Send>>;
+/// A socket that holds its permit until it is closed, even after an upgrade to a WebSocket.
+type Admitted = InspectReader<TcpStream, Box<dyn Fn(&[u8]) + Send>>;
 
 impl Admission {
     /// Raises the limit on open files as far as `wanted` connections need and the system allows.
@@ -80,9 +67,10 @@ impl Admission {
         let needed = wanted.saturating_add(SPARE_DESCRIPTORS);
         let descriptors = rlimit::increase_nofile_limit(needed as u64)? as usize;
         let cap = wanted.min(descriptors.saturating_sub(SPARE_DESCRIPTORS).max(descriptors / 2));
-        let limit = match cap < wanted {
-            true => format!("its limit of {descriptors} open files (ulimit -n)"),
-            false => "BRIDGE_MAX_CONNECTIONS".into(),
+        let limit = if cap < wanted {
+            format!("its limit of {descriptors} open files (ulimit -n)")
+        } else {
+            "BRIDGE_MAX_CONNECTIONS".into()
         };
         let error = Error::unavailable(format!(
             "The hub has {cap} connections, the most that {limit} allows. Try again later."
@@ -91,8 +79,8 @@ impl Admission {
         let refusal =
             Router::new().fallback((StatusCode::SERVICE_UNAVAILABLE, headers, Json(error)));
         Ok(Self {
-            seats: Semaphore::new(cap).into(),
-            refusals: Semaphore::new(REFUSALS).into(),
+            permits: Semaphore::new(cap).into(),
+            refusals: Semaphore::new(MAX_REFUSALS).into(),
             refusal,
         })
     }
@@ -108,32 +96,32 @@ impl Admission {
         let service = router.into_make_service();
         let mut server = axum_server::from_tcp(listener)?
             .handle(handle)
-            .first_request_timeout(REQUEST_HEAD_TIME);
+            .first_request_timeout(REQUEST_HEAD_TIMEOUT);
         server
             .http_builder()
             .http1()
-            .header_read_timeout(REQUEST_HEAD_TIME)
+            .header_read_timeout(REQUEST_HEAD_TIMEOUT)
             .max_buf_size(REQUEST_HEAD_BYTES);
         Ok(server.acceptor(Acceptor { admission: self, tls, checks_user }).serve(service).await?)
     }
 
-    /// A seat with the routes, or else a place among those that are refused.
+    /// Takes a permit, and picks the router for the connection: the hub's own, or beyond the limit
+    /// the router that refuses.
     fn admit(&self, router: Router) -> io::Result<(OwnedSemaphorePermit, Router)> {
-        if let Ok(seat) = self.seats.clone().try_acquire_owned() {
-            return Ok((seat, router));
+        if let Ok(permit) = self.permits.clone().try_acquire_owned() {
+            return Ok((permit, router));
         }
-        let place = self.refusals.clone().try_acquire_owned().map_err(io::Error::other)?;
-        Ok((place, self.refusal.clone()))
+        let permit = self.refusals.clone().try_acquire_owned().map_err(io::Error::other)?;
+        Ok((permit, self.refusal.clone()))
     }
 }
 
-type Stream = Either<Seated, Box<TlsStream<Seated>>>;
-type Service =
-    AddExtension<AddExtension<AddExtension<Router, ConnectInfo<SocketAddr>>, Meter>, Channel>;
+type Stream = Either<Admitted, Box<TlsStream<Admitted>>>;
+type Service = AddExtension<AddExtension<Router, ConnectInfo<SocketAddr>>, Channel>;
 
 impl Acceptor {
     async fn open(self, stream: TcpStream, router: Router) -> io::Result<(Stream, Service)> {
-        let (seat, router) = self.admission.admit(router)?;
+        let (permit, router) = self.admission.admit(router)?;
         stream.set_nodelay(true)?;
         let peer = stream.peer_addr()?;
         let is_own_user = self.checks_user && peer_user::is_own(peer, stream.local_addr()?).await;
@@ -142,18 +130,15 @@ impl Acceptor {
             _ => None,
         };
 
-        let meter = Meter::default();
         let service = Extension(ConnectInfo(peer)).layer(router);
-        let service = Extension(meter.clone()).layer(service);
         let service =
             Extension(Channel { is_encrypted: tls.is_some(), is_own_user }).layer(service);
-        let count = move |bytes: &[u8]| {
-            let _while_open = &seat;
-            meter.0.fetch_add(bytes.len(), Ordering::Relaxed);
+        let keep_permit = move |_: &[u8]| {
+            let _while_open = &permit;
         };
-        let seated: Seated = InspectReader::new(stream, Box::new(count));
-        let Some(tls) = tls else { return Ok((Either::Left(seated), service)) };
-        let encrypted = TlsAcceptor::from(tls.get_inner()).accept(seated).await?;
+        let admitted: Admitted = InspectReader::new(stream, Box::new(keep_permit));
+        let Some(tls) = tls else { return Ok((Either::Left(admitted), service)) };
+        let encrypted = TlsAcceptor::from(tls.get_inner()).accept(admitted).await?;
         Ok((Either::Right(Box::new(encrypted)), service))
     }
 }
@@ -171,7 +156,7 @@ impl Accept<TcpStream, Router> for Acceptor {
 
     fn accept(&self, stream: TcpStream, router: Router) -> Self::Future {
         let opening = self.clone().open(stream, router);
-        Box::pin(async { timeout(REQUEST_HEAD_TIME, opening).await? })
+        Box::pin(async { timeout(REQUEST_HEAD_TIMEOUT, opening).await? })
     }
 }
 

@@ -34,7 +34,7 @@ impl Default for Metrics {
 
 impl Metrics {
     pub(crate) fn answered(&self, method: Method, error: Option<ErrorKind>) {
-        let outcome = error.map_or("ok", ErrorKind::as_str);
+        let outcome = error.map_or("ok", <&str>::from);
         self.operations.get_or_create(&[("method", method.name()), ("outcome", outcome)]).inc();
     }
 
@@ -45,8 +45,9 @@ impl Metrics {
         }
     }
 
-    /// In the OpenMetrics text format.
-    pub(crate) fn report(&self, stats: &Stats, connections: usize) -> String {
+    /// Renders the metrics in the OpenMetrics text format. Without `connections` they hold
+    /// nothing about the hub as a whole.
+    pub(crate) fn report(&self, stats: &Stats, connections: Option<usize>) -> String {
         let agents =
             by_status([("online", stats.online_agents), ("offline", stats.offline_agents)]);
         let tasks = by_status([
@@ -60,10 +61,24 @@ impl Metrics {
         let mut registry = Registry::with_prefix("bridge");
         registry.register("agents", "Agents by presence", agents);
         registry.register("tasks", "Tasks by status", tasks);
-        registry.register("connections", "Live connections", ConstGauge::new(connections as i64));
-        registry.register("operations", "Operations answered", self.operations.clone());
-        registry.register("commit_seconds", "Time to decide and sync", self.commit_seconds.clone());
-        registry.register("commit_writes", "Writes that shared a sync", self.commit_size.clone());
+        if let Some(connections) = connections {
+            registry.register(
+                "connections",
+                "Live connections",
+                ConstGauge::new(connections as i64),
+            );
+            registry.register("operations", "Operations answered", self.operations.clone());
+            registry.register(
+                "commit_seconds",
+                "Time to decide and sync",
+                self.commit_seconds.clone(),
+            );
+            registry.register(
+                "commit_writes",
+                "Writes that shared a sync",
+                self.commit_size.clone(),
+            );
+        }
 
         let mut report = String::new();
         encode(&mut report, &registry).expect("writing to a string cannot fail");

@@ -1,111 +1,138 @@
-//! Carries out an operation, whichever transport it came by: a write goes to the writer, and a read
-//! to the store.
+//! Carries out an operation, whichever transport it came by. A write goes to the writer, and a read
+//! goes to the store.
 
 mod fetch;
-pub(crate) mod standing;
+mod heartbeat;
+pub(crate) mod stored_wait;
 mod tool;
 
 use std::sync::Arc;
 
-use bridge_access::{Grant, Role};
-use bridge_core::{Caller, Command, Retry};
+use bridge_core::{Command, Retry};
 use bridge_protocol::{
-    Agent, AgentId, Call, Error, Heartbeat, HeartbeatDetail, News, Reply, Request, Subject, Task,
-    TaskId, Title,
+    Agent, AgentId, Call, Error, Reply, Request, Task, TaskId, Title,
     params::{Delegate, ListAgents, ListTasks, SearchTasks},
 };
 use sha2::{Digest, Sha256};
+use tracing::{Instrument, Span};
 
 pub(crate) use tool::call_tool;
 
 use crate::{
     connection::Connection,
+    grant::Grant,
     hub::Hub,
     store::{Page, TaskFilter},
 };
 
-/// An operation by an agent's connection.
+/// Runs an operation for an agent's connection.
 pub(crate) async fn call(
     hub: &Hub,
     connection: &Arc<Connection>,
     call: Call,
 ) -> Result<Reply, Error> {
     let method = call.request.method();
-    let reply = dispatch(hub, connection, call).await;
-    hub.audience.metrics.answered(method, reply.as_ref().err().map(|error| error.kind));
+    let span = span_of(&call.request);
+    let reply = dispatch(hub, connection, call).instrument(span).await;
+    hub.publisher.metrics.answered(method, reply.as_ref().err().map(|error| error.kind));
     reply
 }
 
-/// A write by a person. A wrong role is reported before anything wrong with the call.
-pub(crate) async fn operate(
+/// Runs a write for a person. `call` may hold an error from parsing, because a wrong role is
+/// reported before anything that is wrong with the call.
+pub(crate) async fn call_as_person(
     hub: &Hub,
     grant: &Grant,
     call: Result<Call, Error>,
 ) -> Result<Reply, Error> {
-    require_operator(grant)?;
-    let call = call?;
-    let retry = retry(call.idempotency_key, &call.request);
-    let command = match call.request {
-        Request::Delegate(params) => delegation(hub, None, params).await,
+    grant.require_person()?;
+    let Call { request, idempotency_key } = call?;
+    let span = span_of(&request);
+    let retry = retry(idempotency_key, &request);
+    let command = match request {
+        Request::Delegate(params) => delegation(hub, grant, None, params).await,
         Request::Update(params) => Command::Update(params.into()),
-        _ => return Err(Error::forbidden("Only an agent can do this.")),
+        Request::Register(_)
+        | Request::Beat(_)
+        | Request::UpdateStatus(_)
+        | Request::ListAgents(_)
+        | Request::SendMessage(_)
+        | Request::ListTasks(_)
+        | Request::GetTask(_)
+        | Request::Wait(_)
+        | Request::Pending(_)
+        | Request::Ack(_)
+        | Request::AppendLog(_) => return Err(Error::forbidden("Only an agent can do this.")),
     };
-    let caller = Caller::Operator(grant.name.to_string());
-    hub.writer.submit_as(caller, once(retry, command)).await.map(answer)
+    hub.writer.submit_as(grant, once(retry, command)).instrument(span).await.map(expect_reply)
 }
 
-/// Returns once the bytes are gone from the disk too.
+/// Removes a task's texts and files. Returns once their bytes are gone from the disk too.
 pub(crate) async fn purge(hub: &Hub, grant: &Grant, task: TaskId) -> Result<Reply, Error> {
-    let dependents = hub.readers.read(move |db| db.tasks_naming(task)).await?;
-    let (caller, command) =
-        (Caller::Operator(grant.name.to_string()), Command::Purge { task, dependents });
-    let reply = hub.writer.submit_as(caller, command).await.map(answer)?;
+    let reader = grant.reader();
+    let dependents = grant
+        .readers
+        .read(move |db| db.task_for(&reader, task).and_then(|_| db.tasks_naming(task)))
+        .await?;
+    let reply = hub.writer.submit_as(grant, Command::Purge { task, dependents }).await?;
     hub.blobs.sweep().await?;
     hub.readers.scrub().await?;
-    Ok(reply)
+    Ok(expect_reply(reply))
 }
 
-pub(crate) fn require_operator(grant: &Grant) -> Result<(), Error> {
-    match grant.role {
-        Role::Operator => Ok(()),
-        role => Err(Error::forbidden(format!(
-            "This takes an operator's token; yours is for the role {role}."
-        ))),
-    }
+pub(crate) async fn list_agents(
+    hub: &Hub,
+    grant: &Grant,
+    filter: ListAgents,
+) -> Result<Page<Agent>, Error> {
+    let scope = grant.principal.scope.clone();
+    let page = grant.readers.read(move |db| db.agents(&scope, &filter)).await?;
+    Ok(page.map(|record| hub.publisher.connections.with_last_heartbeat(record)))
 }
 
-pub(crate) async fn agents(hub: &Hub, filter: ListAgents) -> Result<Page<Agent>, Error> {
-    let page = hub.readers.read(move |db| db.agents(&filter)).await?;
-    Ok(page.map(|record| hub.audience.connections.freshen(record)))
+/// The span for work on one task. Its level is ERROR so that every logged failure names the task.
+pub(crate) fn task_span(id: TaskId) -> Span {
+    tracing::error_span!("task", %id)
 }
 
 async fn dispatch(hub: &Hub, connection: &Arc<Connection>, call: Call) -> Result<Reply, Error> {
     let Call { request, idempotency_key } = call;
-    let _calling = connection.begin_call()?;
-    // A registration says for itself who the connection is.
-    if !matches!(request, Request::Register(_)) || connection.peer.enrolment.is_some() {
-        hub.attend(connection).await?;
+    let grant = &connection.peer.grant;
+    let _in_progress = connection.begin_call()?;
+    // A registration decides who the connection is, so no earlier agent is revived for it.
+    if !matches!(request, Request::Register(_)) || connection.peer.url_registration.is_some() {
+        hub.record_heartbeat(connection).await?;
     }
-    if shows_work(&request) {
-        note_work(hub, connection);
+    if heartbeat::shows_work(&request) {
+        heartbeat::record_work(hub, connection);
     }
     let retry = retry(idempotency_key, &request);
     let command = match request {
-        Request::Register(params) => connection.registration(params, false)?,
+        Request::Register(params) => connection.registration(params, false).await?,
         Request::UpdateStatus(params) => Command::UpdateStatus(params),
-        Request::Delegate(params) => delegation(hub, connection.agent().ok(), params).await,
+        Request::Delegate(params) => delegation(hub, grant, connection.agent().ok(), params).await,
         Request::Update(params) => Command::Update(params.into()),
         Request::SendMessage(params) => Command::Message(params),
         Request::Ack(params) => Command::Acknowledge(params.ids),
+        Request::AppendLog(params) => {
+            // Its lines' numbers make it safe to repeat, so it needs no receipt.
+            return hub
+                .writer
+                .submit(connection, Command::AppendLog(params))
+                .await
+                .map(expect_reply);
+        }
 
-        Request::Beat(beat) => {
-            return heartbeat(hub, connection, beat.detail).await.map(Reply::Beat);
+        Request::Beat(params) => {
+            return heartbeat::reply(hub, connection, params.detail).await.map(Reply::Beat);
         }
         Request::ListAgents(params) => {
-            return agents(hub, params).await.map(|page| Reply::ListAgents(page.entries));
+            return list_agents(hub, grant, params)
+                .await
+                .map(|page| Reply::ListAgents(page.entries));
         }
         Request::ListTasks(params) => {
-            return tasks(hub, connection, params).await.map(Reply::ListTasks);
+            return list_tasks(connection, params).await.map(Reply::ListTasks);
         }
         Request::GetTask(params) => {
             return fetch::task(hub, connection, params).await.map(Reply::GetTask);
@@ -117,62 +144,63 @@ async fn dispatch(hub: &Hub, connection: &Arc<Connection>, call: Call) -> Result
             return fetch::pending(hub, connection, params).await.map(Reply::Pending);
         }
     };
-    hub.writer.submit(connection, once(retry, command)).await.map(answer)
+    hub.writer.submit(connection, once(retry, command)).await.map(expect_reply)
 }
 
-/// What a program sends by itself, to stay connected or to learn of work, renews no lease.
-fn shows_work(request: &Request) -> bool {
+/// A new task has no id yet. The writer logs its id when it creates the task.
+fn span_of(request: &Request) -> Span {
     match request {
-        Request::Beat(beat) => beat.working,
-        Request::ListAgents(list) => !list.live,
-        Request::Pending(pending) => !pending.peek,
-        Request::GetTask(get) => !get.peek,
-        Request::Register(_) | Request::UpdateStatus(_) | Request::Ack(_) => false,
-        _ => true,
+        Request::Update(params) => task_span(params.task_id),
+        Request::GetTask(params) => task_span(params.task_id),
+        Request::AppendLog(params) => task_span(params.task_id),
+        Request::Wait(params) => {
+            let ids: Vec<_> = params.task_ids.iter().map(TaskId::to_string).collect();
+            tracing::error_span!("task", id = %ids.join(","))
+        }
+        Request::Register(_)
+        | Request::Beat(_)
+        | Request::UpdateStatus(_)
+        | Request::ListAgents(_)
+        | Request::SendMessage(_)
+        | Request::Delegate(_)
+        | Request::ListTasks(_)
+        | Request::Pending(_)
+        | Request::Ack(_) => Span::none(),
     }
 }
 
-fn note_work(hub: &Hub, connection: &Connection) {
-    if let Ok(agent) = connection.agent() {
-        hub.audience.signs_of_work.insert(agent, crate::now());
-    }
-}
-
-/// Asks the model, if there is one, before the command is queued: the writer never waits for it.
-async fn delegation(hub: &Hub, sender: Option<AgentId>, mut params: Delegate) -> Command {
-    if let (Some(model), Some(filter), None) =
-        (&hub.config.router, params.candidates(), params.prefer)
-        && let Ok(candidates) = agents(hub, filter).await
+/// Builds the command for a new task. If a model routes tasks, it is asked here, before the command
+/// is queued, so that the writer never waits for the network.
+async fn delegation(
+    hub: &Hub,
+    grant: &Grant,
+    sender: Option<AgentId>,
+    mut params: Delegate,
+) -> Command {
+    if let Some(model) = &hub.config.router
+        && params.prefer.is_none()
+        && let Some(filter) = params.candidates()
+        && let Ok(mut candidates) = list_agents(hub, grant, filter).await
     {
+        candidates
+            .entries
+            .retain(|agent| agent.is_open_to(&grant.principal.owner, &grant.principal.token));
         params.prefer = model.pick(&params, sender, &candidates.entries).await;
     }
     Command::Delegate(params.into())
 }
 
-async fn heartbeat(hub: &Hub, connection: &Connection, detail: bool) -> Result<Heartbeat, Error> {
-    let me = connection.agent()?;
-    let unread = hub.readers.read(move |db| db.all_unread(me)).await?;
-    let stop = unread.iter().filter_map(|unread| match (unread.news, unread.subject) {
-        (News::Withdrawn, Subject::Task(id)) => Some(id),
-        _ => None,
-    });
-    let (inbox, stop) = (unread.len(), stop.collect());
-    let detail = detail.then(|| HeartbeatDetail {
-        unread: unread.iter().map(|unread| (unread.id(), unread.news)).collect(),
-        lease_seconds: hub.config.lease.as_secs_f64(),
-    });
-    Ok(Heartbeat { status: "ok".into(), timestamp: crate::now(), inbox, stop, detail })
+async fn list_tasks(
+    connection: &Connection,
+    ListTasks { role, status, since, limit, after }: ListTasks,
+) -> Result<Vec<Task>, Error> {
+    let search = SearchTasks { status, since, limit, after, ..SearchTasks::default() };
+    let filter = TaskFilter { reader: connection.reader()?, search, role };
+    Ok(connection.readers().read(move |db| db.tasks(&filter)).await?.entries)
 }
 
-async fn tasks(hub: &Hub, connection: &Connection, params: ListTasks) -> Result<Vec<Task>, Error> {
-    let ListTasks { role, status, limit, after } = params;
-    let search = SearchTasks { status, limit, after, ..SearchTasks::default() };
-    let filter = TaskFilter { search, party: Some((connection.agent()?, role)), owner: None };
-    Ok(hub.readers.read(move |db| db.tasks(&filter)).await?.entries)
-}
-
-fn retry(key: Option<Title>, request: &Request) -> Option<Retry> {
-    let key = key?;
+fn retry(idempotency_key: Option<Title>, request: &Request) -> Option<Retry> {
+    let key = idempotency_key?;
     let hash = Sha256::new().chain_update(request.method().name());
     let hash = hash.chain_update(request.intent().to_string()).finalize();
     Some(Retry { key, fingerprint: hex::encode(&hash[..16]) })
@@ -185,6 +213,6 @@ fn once(retry: Option<Retry>, command: Command) -> Command {
     }
 }
 
-fn answer(reply: Option<Reply>) -> Reply {
+fn expect_reply(reply: Option<Reply>) -> Reply {
     reply.expect("the rules answer every operation")
 }

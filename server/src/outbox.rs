@@ -1,9 +1,15 @@
-//! A queue from the hub to one reader, which may be slow. Filling it never waits.
+//! A queue from the hub to one client, which may read slowly. Pushing never waits. A channel would
+//! not do, because this queue is bounded in bytes and frees them all when it overflows.
+
+use std::{sync::Arc, vec};
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-/// What may wait for one reader. Past it everything queued is dropped, and the reader is told.
+use crate::account::{Account, Reservation};
+
+/// One client that does not read must not take all of its token's share of the budget. Beyond this, or
+/// beyond that share, the whole queue is dropped and the client is told.
 const OUTBOX_BYTES: usize = 32 << 20;
 
 pub(crate) struct Outbox<T> {
@@ -13,53 +19,81 @@ pub(crate) struct Outbox<T> {
 
 struct Queue<T> {
     items: Vec<T>,
-    weight: usize,
+    reservation: Reservation,
     overflowed: bool,
 }
 
-/// Items were dropped because the reader fell too far behind.
+/// Items on their way to the socket. They count against the budget until this is dropped.
+pub(crate) struct Taken<T> {
+    items: vec::IntoIter<T>,
+    _reservation: Reservation,
+}
+
+/// Items were dropped because the client fell too far behind.
 pub(crate) struct Overflow;
 
-impl<T> Default for Outbox<T> {
-    fn default() -> Self {
-        Self { queue: Mutex::new(Queue::EMPTY), ready: Notify::new() }
+impl<T> Queue<T> {
+    fn take(&mut self) -> Taken<T> {
+        let items = std::mem::take(&mut self.items).into_iter();
+        Taken { items, _reservation: self.reservation.take() }
+    }
+
+    fn overflow(&mut self) {
+        self.take();
+        self.overflowed = true;
     }
 }
 
-impl<T> Queue<T> {
-    const EMPTY: Self = Self { items: Vec::new(), weight: 0, overflowed: false };
-}
-
 impl<T> Outbox<T> {
+    pub(crate) fn new(account: &Arc<Account>) -> Self {
+        let queue = Queue { items: Vec::new(), reservation: account.hold(0), overflowed: false };
+        Self { queue: Mutex::new(queue), ready: Notify::new() }
+    }
+
     /// `weight` is the item's size in bytes, roughly.
     pub(crate) fn push(&self, item: T, weight: usize) -> Result<(), Overflow> {
         let mut queue = self.queue.lock();
-        if queue.overflowed || queue.weight > OUTBOX_BYTES {
-            *queue = Queue { overflowed: true, ..Queue::EMPTY };
+        let queued = queue.reservation.bytes();
+        if queue.overflowed
+            || queued > OUTBOX_BYTES
+            || queue.reservation.resize(queued + weight).is_err()
+        {
+            queue.overflow();
         } else {
             queue.items.push(item);
-            queue.weight += weight;
         }
         self.ready.notify_one();
         if queue.overflowed { Err(Overflow) } else { Ok(()) }
     }
 
+    /// Drops the queue, as if the client had fallen too far behind.
     pub(crate) fn overflow(&self) {
-        *self.queue.lock() = Queue { overflowed: true, ..Queue::EMPTY };
+        self.queue.lock().overflow();
         self.ready.notify_one();
     }
 
     /// Waits for items, and takes all that there are, so that they can share a write. After an
     /// overflow the queue starts afresh.
-    pub(crate) async fn take_all(&self) -> Result<std::vec::IntoIter<T>, Overflow> {
+    pub(crate) async fn take_all(&self) -> Result<Taken<T>, Overflow> {
         loop {
-            let queue = std::mem::replace(&mut *self.queue.lock(), Queue::EMPTY);
-            if queue.overflowed {
-                return Err(Overflow);
-            } else if !queue.items.is_empty() {
-                return Ok(queue.items.into_iter());
+            {
+                let mut queue = self.queue.lock();
+                if std::mem::take(&mut queue.overflowed) {
+                    return Err(Overflow);
+                }
+                if !queue.items.is_empty() {
+                    return Ok(queue.take());
+                }
             }
             self.ready.notified().await;
         }
+    }
+}
+
+impl<T> Iterator for Taken<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.items.next()
     }
 }

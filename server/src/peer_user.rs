@@ -1,9 +1,9 @@
-//! Whose a loopback connection is, as the system reports the socket at its other end.
+//! Asks the system which user holds the other end of a loopback connection.
 
 use std::net::SocketAddr;
 
-/// Whether the user who runs the hub holds the socket at `peer` that is connected to `hub`. A user
-/// who cannot be told is somebody else.
+/// Whether the user who runs the hub holds the socket at `peer` that is connected to `hub`. If the
+/// system does not say, the answer is no.
 pub(crate) async fn is_own(peer: SocketAddr, hub: SocketAddr) -> bool {
     system::is_own(peer, hub).await.unwrap_or_else(|error| {
         tracing::debug!("cannot tell which user connects from {peer}: {error:#}");
@@ -11,7 +11,7 @@ pub(crate) async fn is_own(peer: SocketAddr, hub: SocketAddr) -> bool {
     })
 }
 
-/// The kernel looks up the one socket, in microseconds. `netstat2` would list every socket and
+/// Netlink looks up a single socket in microseconds, where `netstat2` would list every socket and
 /// every process's files.
 #[cfg(target_os = "linux")]
 mod system {
@@ -44,12 +44,13 @@ mod system {
                 cookie: NO_COOKIE,
             },
         };
-        let found = match ask(SockDiagMessage::InetRequest(request))? {
-            NetlinkPayload::InnerMessage(SockDiagMessage::InetResponse(found)) => found.header,
-            other => bail!("the kernel answers {other:?}"),
+        let answer = ask(SockDiagMessage::InetRequest(request))?;
+        let NetlinkPayload::InnerMessage(SockDiagMessage::InetResponse(response)) = answer else {
+            bail!("the kernel answers {answer:?}");
         };
-        // A closed socket has no inode and is reported as root's. For one that is gone altogether,
-        // the kernel reports whatever listens on its port.
+        let found = response.header;
+        // A closed socket has no inode and is reported as root's. For a socket that is gone
+        // altogether, the kernel reports the listener on its port.
         let is_held = found.inode != 0 && found.socket_id.destination_port == hub.port();
         ensure!(is_held, "the socket has been closed");
         Ok(found.uid == rustix::process::geteuid().as_raw())
@@ -98,7 +99,7 @@ mod system {
         let holder = socket.and_then(|socket| socket.associated_pids.first());
         let holder = *holder.context("no process is seen to hold the socket")?;
         let user = |pid| {
-            let (mut system, pid) = (System::new(), Pid::from_u32(pid));
+            let (mut system, pid) = (System::new()?, Pid::from_u32(pid));
             let wanted = ProcessRefreshKind::nothing().with_user(UpdateKind::Always);
             system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
             let user = system.process(pid).and_then(|process| process.user_id().cloned());

@@ -1,146 +1,82 @@
-//! The live connections, and the sweep that pings them and notices silence. All of it is in
-//! memory: only going online or offline is written.
+//! The sweep that pings quiet connections and takes silent agents offline. It reads only memory, and
+//! writes only when an agent goes online or offline.
 
 use std::{
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use bridge_core::{AgentRecord, Command, ConnectionId};
-use bridge_protocol::{Agent, AgentId, Time};
-use dashmap::DashMap;
+use bridge_core::Command;
 
 use crate::{
-    connection::{Connection, Frame, Kind, Peer},
-    writer::Writer,
+    connection::{Connection, Frame, Kind},
+    hub::Hub,
 };
 
-/// A sweep this much later than planned means that the hub itself was not running.
-const STALL: Duration = Duration::from_secs(1);
+/// A sweep that comes this much later than planned shows that the hub itself was suspended.
+const MAX_DELAY: Duration = Duration::from_secs(1);
 
-#[derive(Default)]
-pub(crate) struct Connections {
-    open: DashMap<ConnectionId, Arc<Connection>>,
-    /// When other replicas last heard each agent.
-    heard_elsewhere: DashMap<AgentId, Time>,
-}
-
-impl Connections {
-    pub(crate) fn get(&self, id: ConnectionId) -> Option<Arc<Connection>> {
-        self.open.get(&id).map(|entry| entry.clone())
-    }
-
-    /// The open connection of that id, which is made if there is none.
-    pub(crate) fn open(&self, id: ConnectionId, kind: Kind, peer: &Peer) -> Arc<Connection> {
-        let new = || Arc::new(Connection::new(id, kind, peer.clone()));
-        let mut entry = self.open.entry(id).or_insert_with(new);
-        if entry.closed.is_cancelled() {
-            *entry = new();
+/// Runs for as long as the hub does.
+pub(crate) async fn sweep(hub: &Hub) {
+    let timeout = hub.config.heartbeat_timeout;
+    let period = (timeout / 20).clamp(Duration::from_millis(10), Duration::from_secs(3));
+    // An agent's silence counts only from when the hub could have heard the agent.
+    let mut awake_since = Instant::now();
+    loop {
+        let planned = Instant::now() + period;
+        tokio::time::sleep(period).await;
+        if planned.elapsed() > MAX_DELAY || !hub.writer.is_keeping_up() {
+            awake_since = Instant::now();
         }
-        entry.clone()
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.open.len()
-    }
-
-    pub(crate) fn close_all(&self) {
-        self.open.iter().for_each(|connection| connection.closed.cancel());
-    }
-
-    /// A stored agent, with the heartbeat that only memory knows.
-    pub(crate) fn freshen(&self, record: AgentRecord) -> Agent {
-        let connection =
-            record.connection.filter(|_| record.is_online()).and_then(|id| self.get(id));
-        let mut agent = record.agent;
-        let elsewhere = self.heard_elsewhere.get(&agent.id).map(|at| *at);
-        let times = connection.map(|it| it.live().heard_at).into_iter().chain(elsewhere);
-        agent.last_heartbeat = times.fold(agent.last_heartbeat, Time::max);
-        agent
-    }
-
-    pub(crate) fn all(&self) -> Vec<Arc<Connection>> {
-        self.open.iter().map(|entry| entry.clone()).collect()
-    }
-
-    /// The agents that this replica has heard since then. One that is in a call is heard now.
-    pub(crate) fn heard_since(&self, since: Time) -> Vec<(AgentId, Time)> {
-        let now = crate::now();
-        let heard = |connection: &Connection| {
-            let live = connection.live();
-            let at = if live.calls > 0 && connection.kind == Kind::Requests {
-                now
-            } else {
-                live.heard_at
+        let mut changes = Vec::new();
+        hub.publisher.connections.retain(|connection| {
+            let Some(command) = check(connection, timeout, awake_since) else {
+                return is_in_use(connection, timeout);
             };
-            Some((live.agent?, at)).filter(|_| at >= since)
-        };
-        self.open.iter().filter_map(|entry| heard(&entry)).collect()
-    }
-
-    pub(crate) fn hear_elsewhere(&self, record: &AgentRecord, at: Time) {
-        self.heard_elsewhere.insert(record.agent.id, at);
-        if let Some(connection) = record.connection.and_then(|id| self.get(id)) {
-            connection.live().heard = Instant::now();
-        }
-    }
-
-    pub(crate) fn forget(&self, agent: AgentId) {
-        self.heard_elsewhere.remove(&agent);
-    }
-
-    pub(crate) async fn sweep_for_ever(&self, writer: &Writer, timeout: Duration) {
-        let period = (timeout / 20).clamp(Duration::from_millis(10), Duration::from_secs(3));
-        let mut awake_since = Instant::now();
-        loop {
-            let planned = Instant::now() + period;
-            tokio::time::sleep(period).await;
-            if planned.elapsed() > STALL || !writer.is_keeping_up() {
-                awake_since = Instant::now();
-            }
-            let mut corrections = Vec::new();
-            self.open.retain(|_, connection| {
-                let correction = examine(connection, timeout, awake_since);
-                let is_needed = correction.is_some() || is_needed(connection, timeout);
-                corrections.extend(correction.map(|command| (connection.clone(), command)));
-                is_needed
-            });
-            // One that cannot be written changes nothing, so the next sweep tries again.
-            for (connection, command) in corrections {
-                writer.post(&connection, command);
-            }
+            changes.push((connection.clone(), command));
+            true
+        });
+        // If a change cannot be written, the next sweep finds it again.
+        for (connection, command) in changes {
+            hub.writer.post(&connection, command);
         }
     }
 }
 
-/// Pings a quiet connection, and returns the command that takes a dead one's agent offline, or that
-/// brings back one that was wrongly taken for gone.
-fn examine(connection: &Connection, timeout: Duration, awake_since: Instant) -> Option<Command> {
-    let mut live = connection.live();
-    let silence = live.heard.max(awake_since).elapsed();
-    let can_ping = connection.kind == Kind::WebSocket || live.initialized;
-    if can_ping && silence.min(live.pinged.elapsed()) >= timeout / 3 {
-        live.pinged = Instant::now();
+/// Pings a quiet connection, and closes a silent WebSocket. Returns the command that corrects the
+/// agent's presence, if that no longer matches the connection.
+fn check(connection: &Connection, timeout: Duration, awake_since: Instant) -> Option<Command> {
+    let mut state = connection.state();
+    let is_websocket = connection.kind == Kind::WebSocket;
+    let silence = state.heard.max(awake_since).elapsed();
+    let can_ping = is_websocket || state.is_initialized;
+    if can_ping && silence.min(state.pinged.elapsed()) >= timeout / 3 {
+        state.pinged = Instant::now();
         connection.send(Frame::Ping);
     }
-    // A wait shows nothing about a WebSocket, which may have been cut under it without a word.
-    let is_silent = silence >= timeout && (live.calls == 0 || connection.kind == Kind::WebSocket);
-    if is_silent && connection.kind == Kind::WebSocket {
+    // A call under way does not show that a WebSocket is alive, since it can be cut without notice.
+    let is_silent = silence >= timeout && (state.calls == 0 || is_websocket);
+    if is_silent && is_websocket {
         connection.closed.cancel();
     }
+
     let is_closed = connection.closed.is_cancelled();
-    match connection.kind {
-        _ if live.is_awaited && !is_closed && !is_silent => Some(Command::Revive),
-        _ if !(live.online && live.is_ours) => None,
-        Kind::Sse | Kind::WebSocket if is_closed && !is_silent => Some(Command::Disconnect),
-        _ => (is_closed || is_silent).then_some(Command::Expire { last_heard: live.heard_at }),
+    if !is_closed && !is_silent {
+        return state.is_awaited.then_some(Command::Revive);
     }
+    if !state.is_online || !state.is_local {
+        return None;
+    }
+    if is_silent || connection.kind == Kind::Requests {
+        return Some(Command::Expire { last_heard: state.heard_at });
+    }
+    Some(Command::Disconnect)
 }
 
-/// A stream, a call under way and a queued command each hold a reference of their own. A session
-/// of `/mcp` that is dropped here is loaded again by its next request.
-fn is_needed(connection: &Arc<Connection>, timeout: Duration) -> bool {
-    let live = connection.live();
+/// A stream, a call under way and a queued command each hold a reference to their connection. If
+/// the sweep drops a session of `/mcp`, the session's next request loads it again.
+fn is_in_use(connection: &Arc<Connection>, timeout: Duration) -> bool {
+    let state = connection.state();
     Arc::strong_count(connection) > 1
-        || (live.online && (live.is_ours || live.heard.elapsed() < timeout))
+        || (state.is_online && (state.is_local || state.heard.elapsed() < timeout))
 }

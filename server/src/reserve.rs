@@ -1,5 +1,5 @@
-//! Room that is kept free beside a SQLite store. Even deleting rows, or starting, takes some, so
-//! without it a full disk could be neither pruned nor restarted on.
+//! A file that reserves disk space beside a SQLite store. Even starting or deleting rows takes some
+//! space, so without the reserve a hub on a full disk could neither restart nor prune.
 
 use std::{fs, io, path::PathBuf};
 
@@ -7,11 +7,11 @@ use fs4::fs_std::FileExt;
 
 use crate::Storage;
 
-/// SQLite's log before a checkpoint, and the largest commit, twice over.
-const BYTES: u64 = 16 << 20;
+/// Twice the sum of SQLite's log before a checkpoint and the largest commit.
+const RESERVE_BYTES: u64 = 16 << 20;
 
-/// The room is given up while this exists, and is taken again when it is dropped.
-pub(crate) struct Loan {
+/// The reserved space is free while this value exists. Dropping it reserves the space again.
+pub(crate) struct Released {
     file: PathBuf,
     bytes: u64,
 }
@@ -20,32 +20,33 @@ fn file(storage: &Storage) -> Option<PathBuf> {
     storage.postgres.is_none().then(|| storage.data_dir.join("reserve"))
 }
 
-/// Sets room aside, unless that is done.
-pub(crate) fn keep(storage: &Storage) {
-    drop(file(storage).map(|file| Loan { file, bytes: 0 }));
+/// Creates the reserve, or tops it up.
+pub(crate) fn set_aside(storage: &Storage) {
+    drop(file(storage).map(|file| Released { file, bytes: 0 }));
 }
 
-/// `None` if the disk has room without it, or there is none to give up.
-pub(crate) fn borrow(storage: &Storage) -> Option<Loan> {
-    let file =
-        file(storage).filter(|file| fs4::available_space(file).is_ok_and(|free| free < BYTES))?;
+/// Frees the reserve if the disk is nearly full. Returns `None` if nothing was freed.
+pub(crate) fn release_if_needed(storage: &Storage) -> Option<Released> {
+    let file = file(storage)
+        .filter(|file| fs4::available_space(file).is_ok_and(|free| free < RESERVE_BYTES))?;
     let bytes = file.metadata().ok()?.len();
-    fs::remove_file(&file).ok().map(|()| Loan { file, bytes })
+    fs::remove_file(&file).ok().map(|()| Released { file, bytes })
 }
 
-impl Loan {
-    /// It takes back what it lent, and beyond that never more than a quarter of a small disk's room.
-    fn take_back(&self) -> io::Result<()> {
+impl Released {
+    /// Reserves what was released. Beyond that, the reserve takes at most a quarter of a small
+    /// disk's free space.
+    fn reclaim(&self) -> io::Result<()> {
         let file = bridge_disk::open_private(&self.file)?;
         let (held, free) = (file.metadata()?.len(), fs4::available_space(&self.file)?);
-        let wanted = self.bytes.min(free).max((held + free) / 4).min(BYTES);
+        let wanted = self.bytes.min(free).max((held + free) / 4).min(RESERVE_BYTES);
         if wanted > held { file.allocate(wanted) } else { Ok(()) }
     }
 }
 
-impl Drop for Loan {
+impl Drop for Released {
     fn drop(&mut self) {
-        if let Err(error) = self.take_back() {
+        if let Err(error) = self.reclaim() {
             tracing::debug!("cannot set room aside in {}: {error}", self.file.display());
         }
     }

@@ -2,6 +2,7 @@
 
 use std::{
     fs::File,
+    io,
     net::{Ipv4Addr, SocketAddr, TcpListener},
     sync::Arc,
     thread::JoinHandle,
@@ -22,9 +23,11 @@ use crate::{
     certificate::OwnCertificate,
     data_dir,
     hub::{Hub, Parts},
+    indexer,
     keyring::Keyring,
     listener::{Admission, load_tls},
-    publish::Audience,
+    presence,
+    publisher::Publisher,
     reserve, retention,
     store::{Readers, Store},
     tokens::TOKEN_PREFIX,
@@ -33,8 +36,10 @@ use crate::{
     writer::Writer,
 };
 
+/// The name of the fact by which replicas agree that they are one hub.
+const HUB_ID: &str = "hub_id";
 /// How long requests under way get to finish at shutdown.
-const GRACE: Duration = Duration::from_secs(3);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A hub that is ready to serve. Connections queue at its listener until [`Server::run`].
 pub struct Server {
@@ -72,7 +77,7 @@ impl Server {
         let (address, dir) = (listener.local_addr()?, &config.storage.data_dir);
         data_dir::prepare(dir)?;
         let lock = data_dir::lock(dir)?;
-        let _room = reserve::borrow(&config.storage);
+        let _released = reserve::release_if_needed(&config.storage);
         let store = Store::open(&config.storage)?;
         let webhook =
             config.webhook.as_ref().map(|it| Webhook::new(it, &store, dir)).transpose()?;
@@ -85,7 +90,7 @@ impl Server {
             pin = Some(own.pin());
             tls = Some(own.into_config()?);
         }
-        let outside = Address::new(&config, address, pin);
+        let public_address = Address::new(&config, address, pin);
 
         let local_token = Secret::generate(TOKEN_PREFIX);
         let mut local_address = SocketAddr::from((Ipv4Addr::LOCALHOST, address.port()));
@@ -95,9 +100,9 @@ impl Server {
         if !takes_local_requests {
             // Local programs must not stop working because the hub moved to another address.
             // This listener has the same guard as the main one.
-            let side_door = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-            local_address = side_door.local_addr()?;
-            listeners.push((side_door, None));
+            let loopback = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+            local_address = loopback.local_addr()?;
+            listeners.push((loopback, None));
         }
         // An open hub leaves credentials too, for a system that cannot tell a connection's user.
         let access = LocalAccess {
@@ -110,27 +115,42 @@ impl Server {
             published => published?,
         }
 
-        let site = match is_guarded {
-            true => Site::guarded(address.ip(), config.public_url.clone(), config.plain_http),
-            false => Site::Open,
+        let site = if is_guarded {
+            Site::guarded(address.ip(), config.public_url.clone(), config.plain_http)
+        } else {
+            Site::Open
         };
         let readers = Readers::new(config.storage.clone());
-        let keyring = Arc::new(Keyring::new(readers.clone(), &local_token, is_guarded));
-        let audience = Arc::new(Audience::default());
-        let (writer, writer_thread) =
-            Writer::start(store, &config, data_dir::id(dir)?, audience.clone())
-                .with_context(|| format!("cannot use {}", config.storage))?;
-        // Only now, so that a store which the writer finds damaged is left as it was.
-        if let Err(error) = outside.save(&Store::connect(&config.storage)?) {
+        let data_dir_id = data_dir::id(dir)?;
+        let hub_id = match config.storage.postgres {
+            Some(_) => store.settle_fact(HUB_ID, &data_dir_id.to_string())?.parse()?,
+            None => data_dir_id,
+        };
+        let keyring =
+            Arc::new(Keyring::new(&config, readers.clone(), &local_token, is_guarded, hub_id));
+        let publisher = Arc::new(Publisher::new(config.storage.postgres.is_some()));
+        let (writer, writer_thread) = Writer::start(store, &config, data_dir_id, publisher.clone())
+            .with_context(|| format!("cannot use {}", config.storage))?;
+        // The address is saved only after the writer has started, so that a damaged store is left
+        // as it was.
+        if let Err(error) = public_address.save(&Store::connect(&config.storage)?) {
             tracing::warn!("`agent-bridge token` may print an old address: {error:#}");
         }
         let blobs = Blobs::open(&config.storage, readers.clone())?;
-        reserve::keep(&config.storage);
+        reserve::set_aside(&config.storage);
         let stopping = CancellationToken::new();
         let hub =
-            Hub(Parts { config, is_guarded, keyring, writer, readers, blobs, audience, stopping }
+            Hub(Parts { config, is_guarded, keyring, writer, readers, blobs, publisher, stopping }
                 .into());
-        Ok(Self { hub, webhook, site, url: outside.url, listeners, writer_thread, _lock: lock })
+        Ok(Self {
+            hub,
+            webhook,
+            site,
+            url: public_address.url,
+            listeners,
+            writer_thread,
+            _lock: lock,
+        })
     }
 
     /// The address by which others reach the hub.
@@ -150,37 +170,55 @@ impl Server {
         let admission = Admission::new(hub.config.max_connections)
             .context("cannot raise the limit on open files")?;
         let handles: Vec<_> = listeners.iter().map(|_| Handle::new()).collect();
-        let serving =
-            try_join_all((listeners.into_iter().zip(&handles)).map(|((listener, tls), handle)| {
-                admission.clone().serve(
-                    listener,
-                    tls,
-                    !hub.is_guarded,
-                    router.clone(),
-                    handle.clone(),
-                )
-            }));
-        let connections = &hub.audience.connections;
-        let housekeeping = async {
+        let listeners = listeners.into_iter().zip(&handles);
+        let serving = try_join_all(listeners.map(|((listener, tls), handle)| {
+            admission.clone().serve(listener, tls, !hub.is_guarded, router.clone(), handle.clone())
+        }));
+        let lifetime = async {
             let outcome = tokio::select! {
                 () = shutdown => Ok(()),
-                () = hub.writer.keep_time() => Err(anyhow!("the writer stopped unexpectedly")),
-                () = connections.sweep_for_ever(&hub.writer, hub.config.heartbeat_timeout) => Ok(()),
-                Some(()) = OptionFuture::from(hub.config.storage.postgres.as_ref().map(|it| hub.writer.take_hints(it))) => Ok(()),
-                () = hub.keyring.follow() => Ok(()),
-                () = retention::prune_for_ever(&hub) => Ok(()),
-                Some(()) = OptionFuture::from(webhook.as_ref().map(|it| it.deliver_for_ever(&hub))) => Ok(()),
+                outcome = run_background_work(&hub, webhook.as_ref()) => outcome,
             };
             hub.stopping.cancel();
-            connections.close_all();
-            handles.iter().for_each(|handle| handle.graceful_shutdown(Some(GRACE)));
+            hub.publisher.connections.close_all();
+            handles.iter().for_each(|handle| handle.graceful_shutdown(Some(SHUTDOWN_TIMEOUT)));
             outcome
         };
-        let outcome = tokio::try_join!(serving, housekeeping).map(drop);
+        let outcome = tokio::try_join!(serving, lifetime).map(drop);
 
         hub.readers.close();
         hub.writer.stop().await;
-        tokio::task::spawn_blocking(|| writer_thread.join().ok()).await?;
+        if tokio::task::spawn_blocking(|| writer_thread.join()).await?.is_err() {
+            tracing::error!("the writer's thread panicked");
+        }
         outcome
+    }
+}
+
+/// Binds the listener for [`Server::open`]. An error says what to do.
+pub fn listen(host: &str, port: u16) -> anyhow::Result<TcpListener> {
+    match TcpListener::bind((host.trim_matches(['[', ']']), port)) {
+        Ok(listener) => Ok(listener),
+        Err(error) if error.kind() == io::ErrorKind::AddrInUse => bail!(
+            "port {port} is already in use, perhaps by another hub; stop that, or choose another \
+             with --port (SERVER_PORT)"
+        ),
+        Err(error) => bail!("cannot listen on {host}:{port} (SERVER_HOST, SERVER_PORT): {error}"),
+    }
+}
+
+/// Runs all that the hub does without a request. This returns only if the writer has died.
+async fn run_background_work(hub: &Hub, webhook: Option<&Webhook>) -> anyhow::Result<()> {
+    let postgres = hub.config.storage.postgres.as_ref();
+    let follow_replicas = OptionFuture::from(postgres.map(|url| hub.writer.follow_replicas(url)));
+    let deliver_alerts = OptionFuture::from(webhook.map(|webhook| webhook.run(hub)));
+    tokio::select! {
+        () = hub.writer.tick() => Err(anyhow!("the writer stopped unexpectedly")),
+        () = presence::sweep(hub) => Ok(()),
+        () = hub.keyring.keep_fresh() => Ok(()),
+        () = retention::run(hub) => Ok(()),
+        () = indexer::run(hub) => Ok(()),
+        Some(()) = follow_replicas => Ok(()),
+        Some(()) = deliver_alerts => Ok(()),
     }
 }

@@ -1,25 +1,35 @@
-//! The store. It loads and saves records and knows no transition. Its schema and its queries are
-//! written once, for SQLite and PostgreSQL alike.
+//! The store loads and saves records, and knows no rule about how they change. Its schema and its
+//! queries are written once, for SQLite and PostgreSQL alike.
 
 mod batch;
+mod charges;
 mod chunks;
 mod copy;
+mod counts;
+mod dependents;
 mod engine;
+mod error;
 mod facts;
 mod feed;
 mod head;
 mod inbox;
+mod ledger;
 mod leftovers;
+mod log;
+mod owners;
 mod page;
 mod postgres;
 mod queries;
 mod readers;
+mod search;
 mod sign_ins;
 mod sqlite;
+mod statements;
 mod tables;
 mod task_lists;
 mod tokens;
 mod value;
+mod visibility;
 
 use std::{
     fmt::{self, Display},
@@ -27,44 +37,48 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use bridge_protocol::Error;
+use uuid::Uuid;
 
 pub(crate) use batch::Batch;
 pub(crate) use chunks::CHUNK_BYTES;
-pub(crate) use feed::{Commit, Signs};
+pub(crate) use error::failure;
+pub(crate) use feed::{Commit, LastSeen};
 pub(crate) use head::Replica;
 pub(crate) use leftovers::Cutoffs;
 pub(crate) use page::Page;
 pub use postgres::PostgresUrl;
 pub(crate) use queries::Snapshot;
 pub(crate) use readers::Readers;
+pub(crate) use search::Segment;
 pub(crate) use task_lists::TaskFilter;
-pub use tokens::TokenInfo;
-use uuid::Uuid;
+pub(crate) use tokens::{LOCAL, TokenAction};
+pub use tokens::{TokenChange, TokenInfo};
 
 use self::{
     engine::Engine,
+    error::PublicCause,
     postgres::Postgres,
     sqlite::{Kind, Sqlite},
 };
-use crate::data_dir;
+use crate::{data_dir, error::ServerError};
 
 /// Entry N takes a database from format N to N + 1. A released entry never changes.
 const MIGRATIONS: &[&str] =
     &[include_str!("store/format-1.sql"), include_str!("store/format-2.sql")];
 
 /// The store's own failures are all of the kind `unavailable`.
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T> = std::result::Result<T, ServerError>;
 
 /// Where a hub keeps its data.
 #[derive(Clone)]
 pub struct Storage {
     pub data_dir: PathBuf,
-    /// `None` is SQLite, in the data directory.
+    /// Without PostgreSQL, the hub uses SQLite in the data directory.
     pub postgres: Option<PostgresUrl>,
 }
 
-/// The connection that writes. Its calls block, and must not be made on an async runtime's thread.
+/// A connection that writes. Its calls block, so they must not be made on an async runtime's
+/// thread.
 pub(crate) struct Store {
     db: Box<dyn Engine>,
 }
@@ -75,6 +89,11 @@ impl Storage {
         self.postgres.is_none().then(|| self.data_dir.join("files"))
     }
 
+    /// Whether a hub is running on the data directory.
+    pub fn is_in_use(&self) -> bool {
+        data_dir::is_locked(&self.data_dir)
+    }
+
     fn sqlite_path(&self) -> PathBuf {
         self.data_dir.join("hub.db")
     }
@@ -82,7 +101,7 @@ impl Storage {
     fn connect(&self) -> Result<Box<dyn Engine>> {
         Ok(match &self.postgres {
             Some(url) => Box::new(Postgres::new(url)),
-            None => Box::new(Sqlite::connect(&self.sqlite_path()).map_err(unavailable)?),
+            None => Box::new(Sqlite::connect(&self.sqlite_path()).map_err(failure)?),
         })
     }
 }
@@ -109,7 +128,7 @@ impl Store {
         Ok(Self { db: db.with_context(|| format!("cannot open {storage}"))? })
     }
 
-    /// Another connection to a database that has been opened.
+    /// Makes another connection to a database that [`Self::open`] has prepared.
     pub(crate) fn connect(storage: &Storage) -> Result<Self> {
         Ok(Self { db: storage.connect()? })
     }
@@ -124,7 +143,7 @@ impl Store {
         Snapshot::take(&*self.db, queries)
     }
 
-    /// For a single query, which needs no transaction.
+    /// Reads without a transaction, which is enough for a single query.
     pub(crate) fn latest(&self) -> Snapshot<'_> {
         Snapshot(&*self.db)
     }
@@ -135,17 +154,24 @@ pub(crate) fn blob_path(dir: &Path, name: Uuid) -> PathBuf {
     dir.join(name.simple().to_string())
 }
 
-/// What a caller is told when the store fails. The log has the same cause.
-fn unavailable(cause: impl Display) -> Error {
-    Error::unavailable(format!("The hub cannot use its database: {cause}. Try again later."))
+/// The end of a migration to the newest format, before its commit. A hub cannot start without its agents
+/// and open tasks, so this reads them, and a damaged store is left as it was.
+fn finish_migration(db: &dyn Engine) -> Result<()> {
+    let (agents, _open_tasks) = Snapshot(db).live_records()?;
+    dependents::fill(db)?;
+    owners::fill(db, &agents)?;
+    charges::fill(db)?;
+    ledger::fill_if_empty(db, &agents)
 }
 
 fn require_known_format(format: usize) -> anyhow::Result<usize> {
+    let newest = MIGRATIONS.len();
     ensure!(
-        format <= MIGRATIONS.len(),
-        "it has format {format}, which is newer than this agent-bridge reads (up to {}); upgrade \
-         agent-bridge",
-        MIGRATIONS.len(),
+        format <= newest,
+        PublicCause(format!(
+            "it has format {format}, which is newer than this agent-bridge reads (up to {newest}); \
+             upgrade agent-bridge"
+        ))
     );
     Ok(format)
 }

@@ -2,11 +2,11 @@
 
 mod batch;
 mod body;
-mod budget;
 mod dashboard;
 mod http;
 mod link;
 mod mcp;
+mod meter;
 mod rest;
 mod rpc;
 mod sse;
@@ -14,6 +14,7 @@ mod status;
 mod streamable;
 mod watch;
 mod websocket;
+mod weight;
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -24,7 +25,7 @@ use axum::{
     middleware::{from_fn, from_fn_with_state},
     routing::{MethodRouter, get, on},
 };
-use bridge_access::{Site, authenticate};
+use bridge_access::{Site, authenticate, page, trace_requests};
 use serde_json::json;
 
 use crate::hub::Hub;
@@ -44,12 +45,12 @@ fn guarded() -> Vec<Route> {
     ]
 }
 
-/// Served without a token.
+/// These routes need no token.
 fn public() -> Vec<Route> {
     vec![
         route(Method::GET, "/health", status::health),
-        route(Method::GET, "/", dashboard::page),
-        route(Method::GET, "/assets/{*name}", dashboard::asset),
+        route(Method::GET, "/", dashboard::page.layer(page::compression())),
+        route(Method::GET, "/assets/{*name}", dashboard::asset.layer(page::compression())),
     ]
 }
 
@@ -64,21 +65,22 @@ pub(crate) fn router(hub: Hub, site: Site) -> Router {
     let no_route =
         json!({"kind": "invalid_params", "error": "No such route. /api/openapi.json lists them."});
     let routes = mount(guarded())
-        .route_layer(from_fn(body::read_whole::<rpc::Refusal>))
+        .route_layer(from_fn(body::read_whole::<rpc::RpcError>))
         .merge(rest::router())
         .method_not_allowed_fallback((StatusCode::METHOD_NOT_ALLOWED, Json(no_route.clone())))
         .fallback((StatusCode::NOT_FOUND, Json(no_route)))
-        .layer(from_fn_with_state(hub.keyring.clone(), authenticate))
+        // Each call of `layer` boxes all that is inside it, which every request then clones.
+        .layer((from_fn_with_state(hub.keyring.clone(), authenticate), from_fn(meter::count)))
         .merge(mount(public()));
     // A reverse proxy may pass the prefix on or strip it, and local clients come without it.
     let routes = match hub.config.prefix() {
         "" => routes,
         prefix => Router::new()
-            .route(&format!("{prefix}/"), get(dashboard::page))
+            .route(&format!("{prefix}/"), get(dashboard::page.layer(page::compression())))
             .nest(prefix, routes.clone())
             .merge(routes),
     };
-    routes.layer(from_fn_with_state(Arc::new(site), Site::check)).with_state(hub)
+    trace_requests(routes.layer(from_fn_with_state(Arc::new(site), Site::check)).with_state(hub))
 }
 
 fn route<T: 'static>(method: Method, path: &'static str, handler: impl Handler<T, Hub>) -> Route {

@@ -1,108 +1,156 @@
-//! The readers of `/ws`, who are shown every change that their token may see.
+//! The clients of `/ws`, who are shown every change that their token may see.
 
 use std::sync::{Arc, OnceLock, Weak};
 
-use axum::extract::ws::Utf8Bytes;
+use axum::body::Bytes;
 use bridge_core::{
     Decision,
-    Effect::{AgentPruned, TaskPruned},
-    Event, State, Topic,
+    Effect::{self, AgentPruned, TaskPruned},
+    Event, Reader, State, Topic,
 };
-use bridge_protocol::{Agent, ChangeKind, Task};
+use bridge_protocol::{Agent, LogLine, Task, TaskId};
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::outbox::Outbox;
+use crate::{grant::Grant, outbox::Outbox};
+
+/// Roughly the size of an agent's record in bytes.
+const AGENT_WEIGHT: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Watchers(Mutex<Vec<Weak<Watcher>>>);
 
 pub(crate) struct Watcher {
-    /// Shown only the tasks of this token's agents.
-    owner: Option<String>,
+    reader: Reader,
     pub(crate) outbox: Outbox<Entry>,
 }
 
 pub(crate) enum Entry {
     Change(Arc<Change>),
-    /// Agents or tasks are gone, which only a new snapshot can show.
-    Pruned,
+    /// New lines of a log. No snapshot has them, so they are sent whatever their `seq`.
+    Log(Arc<Change>),
+    /// Agents or tasks were deleted or may have left the watcher's sight, which only a new snapshot can show.
+    Stale,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Change {
     #[serde(rename = "type")]
-    kind: ChangeKind,
+    kind: &'static str,
     data: Data,
     pub(crate) seq: i64,
     #[serde(skip)]
-    text: OnceLock<Utf8Bytes>,
+    text: OnceLock<Bytes>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Data {
-    Agent(Agent),
-    Task(Task),
+    Agent(Box<Agent>),
+    Task(Box<Task>),
+    Log { task_id: TaskId, lines: Vec<LogLine> },
 }
 
 impl Watchers {
-    /// It is served until it is dropped.
-    pub(crate) fn add(&self, owner: Option<String>) -> Arc<Watcher> {
-        let watcher = Arc::new(Watcher { owner, outbox: Outbox::default() });
+    /// Adds a watcher, which is sent changes until it is dropped.
+    pub(crate) fn add(&self, grant: &Grant) -> Arc<Watcher> {
+        let watcher =
+            Arc::new(Watcher { reader: grant.reader(), outbox: Outbox::new(&grant.account) });
         self.0.lock().push(Arc::downgrade(&watcher));
         watcher
     }
 
-    /// Has each sent a new snapshot.
-    pub(crate) fn start_over(&self) {
-        self.0
-            .lock()
-            .iter()
-            .filter_map(Weak::upgrade)
-            .for_each(|watcher| watcher.outbox.overflow());
+    /// Makes every watcher start again from a new snapshot.
+    pub(crate) fn resync(&self) {
+        for watcher in self.active() {
+            watcher.outbox.overflow();
+        }
     }
 
     pub(crate) fn publish(&self, decision: &Decision, state: &State) {
-        let mut watchers = self.0.lock();
-        watchers.retain(|watcher| watcher.strong_count() > 0);
+        let watchers = self.active();
         if watchers.is_empty() {
             return;
         }
-        for Event { seq, kind, topic, .. } in &decision.events {
-            let (agent, task) = match topic {
-                Topic::Agent(id) => (decision.agent(*id), None),
-                Topic::Task { id, .. } => (None, decision.task(*id)),
-                Topic::Message(_) => continue,
-            };
-            let (data, weight) = match (agent, task) {
-                (Some(record), _) => (Data::Agent(record.agent.clone()), 1024),
-                (_, Some(record)) => (Data::Task(record.task.clone()), record.task.weight()),
-                _ => continue,
-            };
-            let is_visible_to = |owner: &String| {
-                let is_owned = |id| state.agent(id).is_some_and(|it| it.agent.owner == *owner);
-                task.is_none_or(|record| record.parties().any(is_owned))
-            };
-            let change = Arc::new(Change { kind: *kind, data, seq: *seq, text: OnceLock::new() });
-            for watcher in watchers.iter().filter_map(Weak::upgrade) {
-                if watcher.owner.as_ref().is_none_or(is_visible_to) {
-                    // One that overflows is sent a new snapshot when it next reads.
-                    watcher.outbox.push(Entry::Change(change.clone()), weight).ok();
+        for event in &decision.events {
+            match event.topic {
+                Topic::Agent(id) => {
+                    let Some(record) = decision.agent(id) else { continue };
+                    let change = Change::of(event, Data::Agent(record.agent.clone().into()));
+                    let has_moved = decision.moved.contains(&id.0);
+                    for watcher in &watchers {
+                        let scope = &watcher.reader.principal.scope;
+                        if record.is_in(scope) {
+                            watcher.push(Entry::Change(change.clone()), AGENT_WEIGHT);
+                        } else if has_moved {
+                            watcher.mark_stale();
+                        }
+                    }
+                }
+                Topic::Task { id, .. } | Topic::Usage(id) => {
+                    let Some(record) = decision.task(id) else { continue };
+                    let change = Change::of(event, Data::Task(record.task.clone().into()));
+                    let (audience, has_moved) = (record.audience(), decision.moved.contains(&id.0));
+                    for watcher in &watchers {
+                        if watcher.reader.may_read(&audience, state) == Ok(true) {
+                            watcher.push(Entry::Change(change.clone()), record.task.weight());
+                        } else if has_moved {
+                            watcher.mark_stale();
+                        }
+                    }
+                }
+                Topic::Message(_) => {}
+            }
+        }
+        for effect in &decision.effects {
+            let Effect::Logged { task, audience, lines } = effect else { continue };
+            let weight = lines.iter().map(|line| size_of::<LogLine>() + line.text.len()).sum();
+            let data = Data::Log { task_id: *task, lines: lines.clone() };
+            let change = Change::new("task.log", data, decision.counters.last_seq);
+            for watcher in &watchers {
+                if watcher.reader.may_read(audience, state) == Ok(true) {
+                    watcher.push(Entry::Log(change.clone()), weight);
                 }
             }
         }
-        if decision.effects.iter().any(|it| matches!(it, TaskPruned(_) | AgentPruned(_))) {
-            for watcher in watchers.iter().filter_map(Weak::upgrade) {
-                watcher.outbox.push(Entry::Pruned, size_of::<Entry>()).ok();
+        if decision.effects.iter().any(|effect| matches!(effect, TaskPruned(_) | AgentPruned(_))) {
+            for watcher in &watchers {
+                watcher.mark_stale();
             }
         }
+    }
+
+    /// Forgets the watchers that have been dropped, and returns the others.
+    fn active(&self) -> Vec<Arc<Watcher>> {
+        let mut watchers = self.0.lock();
+        watchers.retain(|watcher| watcher.strong_count() > 0);
+        watchers.iter().filter_map(Weak::upgrade).collect()
+    }
+}
+
+impl Watcher {
+    fn mark_stale(&self) {
+        self.push(Entry::Stale, size_of::<Entry>());
+    }
+
+    fn push(&self, entry: Entry, weight: usize) {
+        // A watcher whose outbox overflows is sent a new snapshot when it next reads.
+        let _ = self.outbox.push(entry, weight);
     }
 }
 
 impl Change {
-    /// Its JSON, made once for all watchers and not on the writer's thread.
-    pub(crate) fn text(&self) -> Utf8Bytes {
+    fn new(kind: &'static str, data: Data, seq: i64) -> Arc<Self> {
+        Arc::new(Self { kind, data, seq, text: OnceLock::new() })
+    }
+
+    fn of(event: &Event, data: Data) -> Arc<Self> {
+        Self::new(event.kind.as_str(), data, event.seq)
+    }
+
+    /// The change as JSON. The first watcher to send it serializes it for all, which keeps that work
+    /// off the writer's thread.
+    pub(crate) fn text(&self) -> Bytes {
         self.text.get_or_init(|| crate::to_json(self).into()).clone()
     }
 }

@@ -8,7 +8,7 @@ use std::{path::Path, time::Duration};
 use anyhow::Context;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use bridge_core::{Caller, Command};
+use bridge_core::Command;
 use bridge_protocol::{Alert, Error};
 use futures_util::{StreamExt, stream};
 use hmac::{Hmac, Mac};
@@ -26,17 +26,17 @@ use crate::{WebhookConfig, data_dir, hub::Hub, store::Store, to_json};
 
 const SECRET_PREFIX: &str = "whsec_";
 const SECRET_FACT: &str = "webhook_secret";
-/// How often a replica that does not deliver looks whether it is now the one that does.
-const STAND_BY: Duration = Duration::from_secs(1);
+/// How often a replica checks whether it has become the leader.
+const LEADER_CHECK_PERIOD: Duration = Duration::from_secs(1);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const LONGEST_RETRY: Duration = Duration::from_secs(5 * 60);
 /// An alert that is still undelivered at this age is dropped.
-const GIVE_UP: Duration = Duration::from_secs(3 * 24 * 60 * 60);
-/// A longer `Retry-After` is cut to this, so that a wrong one cannot outlast the alerts.
+const MAX_ALERT_AGE: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+/// A longer `Retry-After` is cut to this, so that a mistaken value cannot outlast the alerts.
 const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 60 * 60);
-const ROUND: usize = 100;
-const AT_ONCE: usize = 8;
+const ALERTS_PER_ROUND: usize = 100;
+const CONCURRENT_REQUESTS: usize = 8;
 
 pub(crate) struct Webhook {
     url: Url,
@@ -45,12 +45,12 @@ pub(crate) struct Webhook {
     receiver: Mutex<Receiver>,
 }
 
-/// What the receiver has asked of us. It holds for all alerts.
+/// What the receiver has asked of the hub, which holds for all alerts.
 #[derive(Clone, Copy, Default)]
 struct Receiver {
-    /// From `Retry-After`.
+    /// The end of the pause that the receiver asked for with `Retry-After`.
     paused_until: Option<Instant>,
-    /// It answered 410, and wants no more.
+    /// The receiver answered 410, and wants no more alerts.
     is_gone: bool,
 }
 
@@ -75,7 +75,8 @@ impl Webhook {
         Ok(Self { url: config.url.clone(), signer, http, receiver: Mutex::default() })
     }
 
-    pub(crate) async fn deliver_for_ever(&self, hub: &Hub) {
+    /// Delivers alerts for as long as the hub runs. Among replicas, only the leader does.
+    pub(crate) async fn run(&self, hub: &Hub) {
         let schedule = ExponentialBuilder::new()
             .with_min_delay(FIRST_RETRY)
             .with_max_delay(LONGEST_RETRY)
@@ -83,71 +84,64 @@ impl Webhook {
             .without_max_times();
         let (mut delays, mut after) = (schedule.build(), 0);
         loop {
-            while !hub.writer.is_first() {
-                tokio::time::sleep(STAND_BY).await;
+            while !hub.writer.is_leader() {
+                tokio::time::sleep(LEADER_CHECK_PERIOD).await;
             }
             let paused_until = self.receiver.lock().paused_until;
             if let Some(end) = paused_until {
                 tokio::time::sleep_until(end).await;
             }
             match self.round(hub, &mut after).await {
-                Ok(Round::Empty) => hub.audience.alerts.notified().await,
+                Ok(Round::Empty) => hub.publisher.alerts.notified().await,
                 Ok(Round::Settled) => delays = schedule.build(),
-                // A new alert does not wait out the delay that older ones have earned.
+                // A new alert cuts short the delay that older alerts have built up.
                 Ok(Round::Failed) | Err(_) => {
                     let delay = delays.next().unwrap_or(LONGEST_RETRY).saturating_sub(FIRST_RETRY);
                     tokio::time::sleep(FIRST_RETRY).await;
-                    tokio::time::timeout(delay, hub.audience.alerts.notified()).await.ok();
+                    tokio::select! {
+                        () = tokio::time::sleep(delay) => {}
+                        () = hub.publisher.alerts.notified() => {}
+                    }
                 }
             }
         }
     }
 
-    /// A full round moves `after` on, so that alerts which keep failing hold up no later ones.
+    /// Tries to deliver the next few alerts. A full round moves `after` on, so that alerts which
+    /// keep failing hold up no later alerts.
     async fn round(&self, hub: &Hub, after: &mut i64) -> Result<Round, Error> {
         let start = std::mem::take(after);
-        let mut alerts = hub.readers.read(move |db| db.alerts(start, ROUND)).await?;
+        let mut alerts = hub.readers.read(move |db| db.alerts(start, ALERTS_PER_ROUND)).await?;
         if alerts.is_empty() && start > 0 {
-            alerts = hub.readers.read(|db| db.alerts(0, ROUND)).await?;
+            alerts = hub.readers.read(|db| db.alerts(0, ALERTS_PER_ROUND)).await?;
         }
-        if let Some((seq, _)) = alerts.get(ROUND - 1) {
+        if let Some((seq, _)) = alerts.get(ALERTS_PER_ROUND - 1) {
             *after = *seq;
+        }
+        if alerts.is_empty() {
+            return Ok(Round::Empty);
         }
         let count = alerts.len();
         let deliveries = stream::iter(alerts)
             .map(async |(seq, alert)| self.deliver(seq, &alert).await.then_some(seq))
-            .buffer_unordered(AT_ONCE);
+            .buffer_unordered(CONCURRENT_REQUESTS);
         let settled: Vec<_> = deliveries.filter_map(std::future::ready).collect().await;
-        let round = match settled.len() {
-            _ if count == 0 => return Ok(Round::Empty),
-            settled if settled == count => Round::Settled,
-            _ => Round::Failed,
-        };
-        hub.writer.submit_as(Caller::Hub, Command::SettleAlerts(settled)).await?;
+        let round = if settled.len() == count { Round::Settled } else { Round::Failed };
+        hub.writer.submit_own(Command::SettleAlerts(settled)).await?;
         Ok(round)
     }
 
-    /// Returns whether the alert is done with, delivered or not.
+    /// Returns whether the alert is settled, which means delivered or given up.
     async fn deliver(&self, seq: i64, alert: &Alert) -> bool {
         let Receiver { paused_until, is_gone } = *self.receiver.lock();
-        if is_gone || paused_until.is_some_and(|end| Instant::now() < end) {
-            return is_gone;
+        if is_gone {
+            return true;
         }
-        let id = format!("msg_{}_{seq}", alert.timestamp.timestamp_millis());
-        let (timestamp, body) = (crate::now().timestamp(), to_json(alert));
-        let signature =
-            self.signer.clone().chain_update(format!("{id}.{timestamp}.{body}")).finalize();
-        let request = (self.http.post(self.url.clone()))
-            .header(CONTENT_TYPE, "application/json")
-            .header("webhook-id", id)
-            .header("webhook-timestamp", timestamp)
-            .header(
-                "webhook-signature",
-                format!("v1,{}", BASE64_STANDARD.encode(signature.into_bytes())),
-            )
-            .body(body);
+        if paused_until.is_some_and(|end| Instant::now() < end) {
+            return false;
+        }
         // The URL is left out of the log: for many services it is the secret.
-        let failure = match request.send().await {
+        let failure = match self.signed_request(seq, alert).send().await {
             Ok(response) if response.status().is_success() => return true,
             Ok(response) if response.status() == StatusCode::GONE => {
                 tracing::warn!("the webhook answered 410 Gone, so it gets no more until a restart");
@@ -164,9 +158,32 @@ impl Webhook {
             }
             Err(error) => format!("{:#}", anyhow::Error::from(error.without_url())),
         };
-        let will_retry = crate::now() < alert.timestamp + GIVE_UP;
-        tracing::warn!(will_retry, "the webhook did not take a {} alert: {failure}", alert.kind);
+        let will_retry = crate::now() < alert.timestamp + MAX_ALERT_AGE;
+        let task = alert.data.task_id.map(tracing::field::display);
+        tracing::warn!(
+            task,
+            will_retry,
+            "the webhook did not take a {} alert: {failure}",
+            alert.kind
+        );
         !will_retry
+    }
+
+    fn signed_request(&self, seq: i64, alert: &Alert) -> reqwest::RequestBuilder {
+        let id = format!("msg_{}_{seq}", alert.timestamp.timestamp_millis());
+        let (timestamp, body) = (crate::now().timestamp(), to_json(alert));
+        let signature =
+            self.signer.clone().chain_update(format!("{id}.{timestamp}.{body}")).finalize();
+        self.http
+            .post(self.url.clone())
+            .header(CONTENT_TYPE, "application/json")
+            .header("webhook-id", id)
+            .header("webhook-timestamp", timestamp)
+            .header(
+                "webhook-signature",
+                format!("v1,{}", BASE64_STANDARD.encode(signature.into_bytes())),
+            )
+            .body(body)
     }
 }
 
@@ -176,7 +193,8 @@ enum Round {
     Failed,
 }
 
-/// It is kept in the store, so that all replicas sign alike, and in a file for people to read.
+/// Reads or makes the hub's own signing secret. The secret is kept in the store, so that all
+/// replicas sign alike, and in a file for people to read.
 fn own_secret(store: &Store, dir: &Path) -> anyhow::Result<String> {
     let key = [Uuid::new_v4().into_bytes(), Uuid::new_v4().into_bytes()].concat();
     store.add_fact(SECRET_FACT, &format!("{SECRET_PREFIX}{}", BASE64_STANDARD.encode(key)))?;

@@ -1,11 +1,13 @@
-//! The one loop through which every change goes: take whatever has queued up, decide it, commit
-//! once, and only then publish and reply. No write waits for a timer: a lone one is synced at once, and the
-//! writes that arrive during a sync share the next.
+//! The one loop through which every change goes. It takes the commands that have queued up, decides
+//! them, commits once, and only then publishes and replies.
+//!
+//! No write waits for a timer. A lone write is synced at once, and the writes that arrive during a
+//! sync share the next one.
 
-mod mirror;
-mod roll;
+mod cache;
+mod membership;
 mod thread;
-mod turn;
+mod transaction;
 
 use std::{
     sync::{
@@ -19,39 +21,47 @@ use std::{
 use bridge_core::{Caller, Command, ReplicaId};
 use bridge_protocol::{Error, Reply};
 use parking_lot::Mutex;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 use uuid::Uuid;
 
-use self::{mirror::Mirror, roll::Member, thread::Loop};
-use crate::{Config, PostgresUrl, connection::Connection, publish::Audience, store::Store};
+use self::{cache::Cache, membership::Membership, thread::WriterThread};
+use crate::{
+    Config, PostgresUrl,
+    connection::Connection,
+    error::{ServerError, shutting_down},
+    grant::Grant,
+    publisher::Publisher,
+    store::{Segment, Store},
+};
 
 /// When this many commands are queued, callers wait for room.
-const QUEUE: usize = 4096;
+const QUEUE_LENGTH: usize = 4096;
 /// The most commands that share one commit.
-const BATCH: usize = 256;
+const BATCH_LENGTH: usize = 256;
 /// No command joins a commit whose rows have reached this size.
 const BATCH_BYTES: usize = 4 << 20;
-/// How often an idle writer looks for what has come due and for other replicas' commits, and a
-/// failed one tries the store again.
+/// How often an idle writer looks for due work and for other replicas' commits, and how often a
+/// failing writer tries the store again.
 const TICK: Duration = Duration::from_millis(100);
-
-/// This long without a turn means that the hub or its store was frozen, or its machine asleep.
+/// A gap this long between two passes of the loop shows that the hub or its store was frozen, or
+/// that the machine slept.
 const STALL: Duration = Duration::from_secs(2);
 
-type Outcome = Result<Option<Reply>, Error>;
+type Outcome = Result<Option<Reply>, ServerError>;
 
 type Commands = std::vec::IntoIter<(Caller, Command)>;
 
-/// A handle to the loop.
+/// A handle to the writer's thread.
 #[derive(Clone)]
 pub(crate) struct Writer {
     queue: mpsc::Sender<Message>,
     replica: ReplicaId,
-    standing: Arc<Standing>,
+    status: Arc<Status>,
 }
 
 enum Message {
     Job(Box<Job>),
+    Segment(Segment, oneshot::Sender<Result<(), ServerError>>),
     Tick,
     Stop,
 }
@@ -59,104 +69,136 @@ enum Message {
 struct Job {
     caller: Caller,
     command: Command,
-    waiting: Waiting,
+    requester: Requester,
 }
 
-/// Who hears how a job went.
-struct Waiting {
+/// Where a job's outcome goes.
+struct Requester {
     connection: Option<Arc<Connection>>,
     reply: Option<oneshot::Sender<Outcome>>,
+    _turn: Option<OwnedSemaphorePermit>,
 }
 
-/// What the loop shows of itself.
+/// What the writer's thread tells the rest of the hub about itself.
 #[derive(Default)]
-struct Standing {
+struct Status {
     last_success: Mutex<Option<Instant>>,
     is_failing: AtomicBool,
-    is_first: AtomicBool,
+    is_leader: AtomicBool,
 }
 
 impl Writer {
-    /// Takes offline the agents of the hub that ran before, and starts the loop on a thread of its own. `home` is the id of
-    /// the data directory.
+    /// Takes the agents of the previous run offline, and then starts the writer's thread.
     pub(crate) fn start(
         store: Store,
         config: &Config,
-        home: Uuid,
-        audience: Arc<Audience>,
+        data_dir_id: Uuid,
+        publisher: Arc<Publisher>,
     ) -> anyhow::Result<(Self, JoinHandle<()>)> {
-        let (queue, messages) = mpsc::channel(QUEUE);
-        let (member, standing) = (Member::new(config, home), Arc::<Standing>::default());
-        let (replica, mirror) = (member.id, Mirror::new(config.policy(member.id), audience));
-        let mut writer = Loop { store, mirror, member, standing: standing.clone() };
-        writer.take_turn(&mut Commands::default())?;
+        let membership = Membership::new(config, data_dir_id);
+        let replica = membership.id;
+        let cache = Cache::new(config.policy(replica), publisher);
+        let status = Arc::<Status>::default();
+        let mut writer = WriterThread { store, cache, membership, status: status.clone() };
+        writer.transact(&mut Commands::default())?;
+
+        let (queue, messages) = mpsc::channel(QUEUE_LENGTH);
         let thread = Builder::new().name("writer".into()).spawn(|| writer.run(messages))?;
-        Ok((Self { queue, replica, standing }, thread))
+        Ok((Self { queue, replica, status }, thread))
     }
 
-    /// Runs a connection's command. Once queued, it finishes even if this future is dropped.
-    pub(crate) async fn submit(&self, connection: &Arc<Connection>, command: Command) -> Outcome {
-        self.ask(connection.caller(), Some(connection.clone()), command).await
+    /// Runs a connection's command. Once queued, the command runs even if this future is dropped.
+    pub(crate) async fn submit(
+        &self,
+        connection: &Arc<Connection>,
+        command: Command,
+    ) -> Result<Option<Reply>, Error> {
+        let turn = connection.peer.grant.account.write_turn().await;
+        self.run(connection.caller(), Some(connection.clone()), turn, command).await
     }
 
-    pub(crate) async fn submit_as(&self, caller: Caller, command: Command) -> Outcome {
-        self.ask(caller, None, command).await
+    /// Runs a command that comes by no agent's connection.
+    pub(crate) async fn submit_as(
+        &self,
+        grant: &Grant,
+        command: Command,
+    ) -> Result<Option<Reply>, Error> {
+        self.run(grant.caller(), None, grant.account.write_turn().await, command).await
     }
 
-    /// Queues a connection's command if there is room, and does not wait for it.
+    /// Runs a command of the hub's own.
+    pub(crate) async fn submit_own(&self, command: Command) -> Result<(), Error> {
+        self.run(Caller::Hub, None, None, command).await.map(drop)
+    }
+
+    pub(crate) async fn save_segment(&self, segment: Segment) -> Result<(), Error> {
+        let (reply, outcome) = oneshot::channel();
+        self.queue.send(Message::Segment(segment, reply)).await.map_err(|_| shutting_down())?;
+        outcome.await.map_err(|_| shutting_down())?.map_err(ServerError::report)
+    }
+
+    /// Queues a connection's change of presence, and does not wait for it.
     pub(crate) fn post(&self, connection: &Arc<Connection>, command: Command) {
-        let waiting = Waiting { connection: Some(connection.clone()), reply: None };
-        let job = Job { caller: connection.caller(), command, waiting };
-        self.queue.try_send(Message::Job(job.into())).ok();
+        let requester =
+            Requester { connection: Some(connection.clone()), reply: None, _turn: None };
+        let job = Job { caller: connection.caller(), command, requester };
+        // If the queue is full, the next presence sweep posts the change again.
+        let _ = self.queue.try_send(Message::Job(job.into()));
     }
 
     pub(crate) fn can_write(&self) -> bool {
-        !self.standing.is_failing.load(Ordering::Relaxed) && !self.queue.is_closed()
+        !self.status.is_failing.load(Ordering::Relaxed) && !self.queue.is_closed()
     }
 
-    /// While the store fails or hangs, what other replicas hear does not reach this one.
+    /// This is false while the store fails or hangs. The heartbeats that other replicas receive do
+    /// not reach this replica then, so it must not take any agent for silent.
     pub(crate) fn is_keeping_up(&self) -> bool {
-        self.standing.last_success.lock().is_some_and(|at| at.elapsed() < STALL)
+        self.status.last_success.lock().is_some_and(|at| at.elapsed() < STALL)
     }
 
-    /// Whether this replica has run the longest, and so does what only one should.
-    pub(crate) fn is_first(&self) -> bool {
-        self.standing.is_first.load(Ordering::Relaxed)
+    /// The leader is the replica that has run the longest. It alone delivers to the webhook.
+    pub(crate) fn is_leader(&self) -> bool {
+        self.status.is_leader.load(Ordering::Relaxed)
     }
 
-    /// Gives the loop a turn whenever another replica has committed.
-    pub(crate) async fn take_hints(&self, postgres: &PostgresUrl) {
-        postgres
-            .listen_for_ever(|from| {
-                if from != self.replica {
-                    self.queue.try_send(Message::Tick).ok();
-                }
-            })
-            .await
+    /// Wakes the writer whenever another replica has committed. This never returns.
+    pub(crate) async fn follow_replicas(&self, postgres: &PostgresUrl) {
+        let wake = |committer| {
+            if committer != self.replica {
+                // A full queue keeps the writer awake in any case.
+                let _ = self.queue.try_send(Message::Tick);
+            }
+        };
+        postgres.listen(wake).await
     }
 
-    /// Gives the loop a turn now and then. Returns only if the loop has died.
-    pub(crate) async fn keep_time(&self) {
+    /// Wakes the writer once a tick. This returns only if the writer's thread has died.
+    pub(crate) async fn tick(&self) {
         while self.queue.send(Message::Tick).await.is_ok() {
             tokio::time::sleep(TICK).await;
         }
     }
 
-    /// Ends the loop after all that is queued.
+    /// Tells the writer's thread to end once it has run all that is queued.
     pub(crate) async fn stop(&self) {
-        self.queue.send(Message::Stop).await.ok();
+        // The send fails only if the thread has ended already.
+        let _ = self.queue.send(Message::Stop).await;
     }
 
-    async fn ask(
+    async fn run(
         &self,
         caller: Caller,
         connection: Option<Arc<Connection>>,
+        turn: Option<OwnedSemaphorePermit>,
         command: Command,
-    ) -> Outcome {
+    ) -> Result<Option<Reply>, Error> {
         let (reply, outcome) = oneshot::channel();
-        let job = Job { caller, command, waiting: Waiting { connection, reply: Some(reply) } };
-        // If the loop is gone, the job is dropped and the reply channel says so.
-        self.queue.send(Message::Job(job.into())).await.ok();
-        outcome.await.unwrap_or_else(|_| Err(crate::stopping()))
+        let job = Job {
+            caller,
+            command,
+            requester: Requester { connection, reply: Some(reply), _turn: turn },
+        };
+        self.queue.send(Message::Job(job.into())).await.map_err(|_| shutting_down())?;
+        outcome.await.map_err(|_| shutting_down())?.map_err(ServerError::report)
     }
 }

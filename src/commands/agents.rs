@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::{
     console_args::ConsoleArgs,
     settings::Settings,
-    terminal::{ago, say, table},
+    terminal::{ago, owner_of, say, table},
 };
 
 #[derive(clap::Args)]
@@ -35,11 +35,12 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     console.show(&json!({"agents": agents, "count": agents.len()}), || {
         if agents.is_empty() && filter.iter().any(|(_, value)| value.is_some()) {
             return say("No agent matches. `agent-bridge agents` lists them all.");
-        } else if agents.is_empty() {
+        }
+        if agents.is_empty() {
             return say("No agents. `agent-bridge setup` connects the agent CLIs of a machine.");
         }
         let heading =
-            ["ID", "AGENT", "STATUS", "MACHINE", "WAKE", "TASK", "SEEN", "SKILLS", "NOTE"];
+            ["ID", "AGENT", "STATUS", "OWNER", "MACHINE", "WAKE", "TASK", "SEEN", "SKILLS", "NOTE"];
         table(&heading, agents.iter().map(row))
     })
 }
@@ -50,6 +51,7 @@ fn row(agent: &Agent) -> Vec<String> {
         agent.id.to_string(),
         agent.address(),
         agent.status.to_string(),
+        owner_of(agent),
         agent.machine.clone().unwrap_or(agent.ip.clone()),
         or_dash(agent.wake.clone()),
         or_dash(agent.current_task.map(|id| id.to_string())),

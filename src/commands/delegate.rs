@@ -1,23 +1,19 @@
 //! `agent-bridge delegate`
 
-use std::{io::Read, path::PathBuf, process::ExitCode, time::Duration};
+use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{Context, anyhow};
-use bridge_protocol::{
-    ErrorKind, Name, Seconds, TaskDetail, TaskId, TaskStatus, Title, limits, params::Delegate,
-};
+use anyhow::anyhow;
+use bridge_protocol::{Name, Seconds, TaskId, Title, params::Delegate};
 
 use crate::{
-    console_args::{Console, ConsoleArgs},
+    console_args::ConsoleArgs,
+    sending::{self, UPLOAD_OUTAGE_WAIT},
     settings::Settings,
-    terminal::{plain, prose, say, status_of},
+    values::text_or_stdin,
 };
 
-const POLL: Duration = Duration::from_millis(250);
-const UPLOAD_PATIENCE: Duration = Duration::from_secs(5);
-
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("target").args(["to", "project", "skill"]).required(true).multiple(true))]
+#[command(group = clap::ArgGroup::new("target").args(["to", "project", "skill", "follows"]).required(true).multiple(true))]
 pub(crate) struct Args {
     /// What is to be done, in a line
     title: Title,
@@ -35,6 +31,12 @@ pub(crate) struct Args {
     /// A task that must be DONE first
     #[arg(long, value_name = "ID", value_parser = crate::values::task_id)]
     depends_on: Vec<TaskId>,
+    /// What a worker starts from: a branch, a commit, a task's change, or working, for this checkout as it is [default: its dependencies' changes, or else working, or else the project's branch]
+    #[arg(long)]
+    base: Option<Title>,
+    /// An ended task to go on from, with the same agent and branch
+    #[arg(long, value_name = "ID", value_parser = crate::values::task_id)]
+    follows: Option<TaskId>,
     /// A file to send along
     #[arg(long = "file", value_name = "PATH")]
     files: Vec<PathBuf>,
@@ -44,6 +46,15 @@ pub(crate) struct Args {
     /// Above 1, started work may be redone if its agent vanishes
     #[arg(long, value_name = "COUNT")]
     max_attempts: Option<u32>,
+    /// The agent that a worker is to run, such as codex. Repeat it to send the same task to each
+    #[arg(long)]
+    provider: Vec<Name>,
+    /// The model that a worker is to use
+    #[arg(long, value_name = "NAME")]
+    model: Option<Name>,
+    /// The most that it may cost, in US dollars
+    #[arg(long, visible_alias = "budget", value_name = "USD", value_parser = crate::values::dollars)]
+    budget_usd: Option<f64>,
     /// Show its progress, print its result, and exit with 0 if DONE, 1 if FAILED or 3 if CANCELLED
     #[arg(long)]
     wait: bool,
@@ -56,9 +67,9 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<ExitC
     let description = args.description.map(text_or_stdin).transpose()?;
     let mut files = Vec::new();
     for path in &args.files {
-        files.push(console.hub.upload(path, UPLOAD_PATIENCE).await?.id.to_string());
+        files.push(console.hub.upload(path, UPLOAD_OUTAGE_WAIT).await?.id.to_string());
     }
-    let params = Delegate {
+    let mut params = Delegate {
         description: description
             .map(|text| text.parse())
             .transpose()
@@ -70,75 +81,27 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<ExitC
         timeout_seconds: args.timeout,
         max_attempts: args.max_attempts,
         files: Some(files),
+        base: args.base,
+        follows: args.follows,
+        model: args.model,
+        budget_usd: args.budget_usd,
         ..Delegate::titled(args.title)
     };
-    let sent = console.hub.delegate(params).await?;
-    sent.notice.iter().for_each(|notice| eprintln!("{}", plain(notice)));
-    if !args.wait {
-        console.show(&sent, || say(sent.value.id))?;
-        return Ok(ExitCode::SUCCESS);
+    sending::add_base(&console.hub, &mut params).await?;
+    let (mut providers, mut tasks) =
+        (Vec::from_iter(args.provider.into_iter().map(Some)), Vec::new());
+    if providers.is_empty() {
+        providers.push(None);
     }
-    let ended = follow(&console, sent.value.id).await?;
-    let result = prose(ended.task.result.as_deref().unwrap_or_default());
-    console.show(&ended, || say(result.trim_end_matches('\n')))?;
-    Ok(match ended.task.status {
-        TaskStatus::Done => ExitCode::SUCCESS,
-        TaskStatus::Cancelled => ExitCode::from(3),
-        _ => ExitCode::FAILURE,
-    })
-}
-
-/// `-` stands for stdin.
-pub(super) fn text_or_stdin(text: String) -> anyhow::Result<String> {
-    if text != "-" {
-        return Ok(text);
-    }
-    // Enough to be refused as too long, and no more.
-    let stdin = std::io::stdin().take(limits::REQUEST_BYTES as u64);
-    std::io::read_to_string(stdin).context("cannot read text from stdin")
-}
-
-/// Tells of each change on stderr, through any outage, until the task has ended.
-async fn follow(console: &Console, id: TaskId) -> anyhow::Result<TaskDetail> {
-    let (mut last_line, mut last_note) = (String::new(), None);
-    loop {
-        let (line, detail) = match console.hub.task(id).await {
-            Err(error) if error.kind == ErrorKind::Unavailable => {
-                (format!("{error} Still waiting."), None)
+    for provider in providers {
+        match sending::send(&console.hub, Delegate { provider, ..params.clone() }).await {
+            Ok(task) => {
+                params.repeats = Some(task.value.id);
+                tasks.push(task);
             }
-            found => {
-                let detail = found?;
-                let holder = detail.task.to_name.as_deref().unwrap_or("nobody yet");
-                let hint = detail
-                    .task
-                    .question
-                    .as_ref()
-                    .map(|_| format!("; reply with `agent-bridge answer {id} TEXT`"));
-                (
-                    format!(
-                        "{id} is {} with {holder}{}",
-                        status_of(&detail.task),
-                        hint.unwrap_or_default()
-                    ),
-                    Some(detail),
-                )
-            }
-        };
-        if let Some(TaskDetail { notes, .. }) = &detail {
-            let seen = notes
-                .iter()
-                .rposition(|note| Some(note) == last_note.as_ref())
-                .map_or(0, |at| at + 1);
-            notes[seen..].iter().for_each(|note| eprintln!("  {}", plain(&note.text)));
-            last_note = notes.last().cloned();
-        }
-        if line != last_line {
-            eprintln!("{}", plain(&line));
-            last_line = line;
-        }
-        match detail {
-            Some(detail) if detail.task.status.has_ended() => return Ok(detail),
-            _ => tokio::time::sleep(POLL).await,
+            // Those that were sent before it must still be named.
+            Err(error) => return sending::report(&console, &tasks, false).await.and(Err(error)),
         }
     }
+    sending::report(&console, &tasks, args.wait).await
 }

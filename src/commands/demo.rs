@@ -1,27 +1,23 @@
-//! `agent-bridge demo`: a throwaway hub, and real workers that run this program's own small jobs.
+//! `agent-bridge demo`: the main job from start to end, on a throwaway hub and repository.
 
-pub(crate) mod jobs;
+pub(crate) mod script;
 
-use std::{io::Write, net::TcpListener, path::Path, time::Duration};
+use std::{net::TcpListener, path::Path, time::Duration};
 
 use anyhow::Context;
-use bridge_client::{Endpoint, Link, Rest};
-use bridge_protocol::{
-    Error,
-    params::{Delegate, ListAgents, Register, Wait},
-};
+use bridge_client::{Endpoint, Rest};
+use bridge_protocol::{AgentId, Land, params::Delegate};
 use bridge_server::Server;
-use bridge_worker::Engine;
-use clap::ValueEnum;
-use futures_util::future::try_join_all;
+use bridge_worker::{Engine, Isolation, Steps};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use self::jobs::Job;
-use crate::shutdown;
+use crate::{shutdown, terminal::say};
 
-const PATIENCE: Duration = Duration::from_secs(20);
-/// Between the tasks that keep the dashboard moving.
-const CHORE_PERIOD: Duration = Duration::from_secs(8);
+const PROJECT: &str = "shop";
+const WORKER: &str = "demo-agent";
+/// How long a call waits for a hub that is away.
+const OUTAGE_WAIT: Duration = Duration::from_secs(20);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -33,93 +29,75 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> anyhow::Result<()> {
     let signal = shutdown::signal()?;
     let dir = tempfile::Builder::new().prefix("agent-bridge-demo-").tempdir()?;
+    let (repository, data_dir) = (dir.path().join(PROJECT), dir.path().join("data"));
+    script::create_repository(&repository).await?;
     let listener = TcpListener::bind(("127.0.0.1", args.port))
         .with_context(|| format!("cannot listen on port {}", args.port))?;
     let url = format!("http://{}", listener.local_addr()?);
-    let server = Server::open(bridge_server::Config::new(dir.path().into()), listener).await?;
+    let server = Server::open(bridge_server::Config::new(data_dir.clone()), listener).await?;
     let endpoint = Endpoint::new(url.parse().map_err(anyhow::Error::msg)?, None, None, None)?;
-    let greeting = format!(
-        "The demo's dashboard is at {url}\n\n\
-         Three workers are doing small jobs. One will soon have a question for you, under \"Needs you\".\n\
-         From another terminal, try:\n  agent-bridge watch --url {url}\n\n\
-         Ctrl-C stops it all and deletes its data.\n"
-    );
-    std::io::stdout().write_all(greeting.as_bytes()).ok();
+    let worker = worker(endpoint.clone(), &repository, &data_dir)?;
+    let (joined, person) = (worker.joined.subscribe(), Rest::new(endpoint)?);
 
-    // The workers stop first, so that they can still tell the hub.
-    let (workers_stop, hub_stops) = (CancellationToken::new(), CancellationToken::new());
-    let workers = Job::value_variants().iter().map(async |job| {
-        bridge_worker::run(worker(*job, &endpoint, dir.path())?, workers_stop.cancelled()).await
-    });
-    let workers = async {
+    // The worker stops first, so that it can still tell the hub.
+    let (worker_stops, hub_stops) = (CancellationToken::new(), CancellationToken::new());
+    let work = async {
         let _then_the_hub = hub_stops.drop_guard_ref();
-        try_join_all(workers).await
+        bridge_worker::run(worker, worker_stops.cancelled()).await
     };
-    let direction = async {
-        let _then_the_workers = workers_stop.drop_guard_ref();
+    let show = async {
+        let _then_the_worker = worker_stops.drop_guard_ref();
+        let invite = async {
+            invite(&person, joined, &url, &repository).await?;
+            std::future::pending().await
+        };
         tokio::select! {
             () = signal => Ok(()),
-            failure = plan(endpoint.clone(), Rest::new(endpoint.clone())?) => failure.map_err(anyhow::Error::from),
+            failure = invite => failure,
         }
     };
-    tokio::try_join!(server.run(hub_stops.cancelled()), workers, direction)?;
+    tokio::try_join!(server.run(hub_stops.cancelled()), work, show)?;
     Ok(dir.close()?)
 }
 
-fn worker(job: Job, endpoint: &Endpoint, dir: &Path) -> anyhow::Result<bridge_worker::Config> {
-    let (name, project, skill) = job.worker();
+fn worker(
+    endpoint: Endpoint,
+    repository: &Path,
+    data_dir: &Path,
+) -> anyhow::Result<bridge_worker::Config> {
+    let engine = Engine::Command {
+        program: std::env::current_exe()?.into(),
+        arguments: vec!["demo-job".into()],
+    };
     Ok(bridge_worker::Config {
-        endpoint: endpoint.clone(),
-        engine: Engine::Command {
-            program: std::env::current_exe()?.into(),
-            arguments: vec!["demo-job".into(), skill.into()],
-        },
-        name: Some(name.parse()?),
-        project: Some(project.parse()?),
-        skills: vec![skill.parse()?],
-        allow_from: Vec::new(),
-        dir: dir.into(),
-        data_dir: dir.into(),
-        output_dir: "output".into(),
-        jobs: 1,
-        isolation: bridge_worker::Isolation::InPlace,
-        keep: Duration::ZERO,
-        max_tasks: None,
-        task_timeout: PATIENCE,
+        name: Some(WORKER.parse()?),
+        project: Some(PROJECT.parse()?),
+        credentials: crate::settings::variables::credentials().collect(),
+        isolation: Isolation::Worktree,
+        steps: Steps { check: Some(script::CHECK.into()), fix_rounds: 2, ..Steps::default() },
+        land: vec![Land::Merge],
+        ..bridge_worker::Config::new(endpoint, engine, repository.into(), data_dir.into())
     })
 }
 
-/// What an agent would do for a user who asked for a report. It returns only if it fails.
-async fn plan(endpoint: Endpoint, person: Rest) -> Result<(), Error> {
-    let me = Register { project: Some("demo".parse()?), ..Register::named("planner".parse()?) };
-    let link = Link::open(endpoint, me, PATIENCE);
-    let mut changes = link.changes();
-    while link.call(ListAgents::default()).await?.len() <= Job::value_variants().len() {
-        tokio::time::timeout(Duration::from_millis(50), changes.changed()).await.ok();
-    }
-    let primes = async |limit: u32| {
-        let task =
-            task(Job::Primes, &format!("Count the primes below {limit}"), &limit.to_string())?;
-        Ok::<_, Error>(link.call(task).await?.value.id)
-    };
-    let words = task(Job::Words, "Find the commonest words", bridge_protocol::tools::INSTRUCTIONS)?;
-    let depends_on = Some(vec![primes(100_000).await?, link.call(words).await?.value.id]);
-    // Sent as a person, so that its question goes straight to one.
-    let report = task(Job::Report, "Write a report of both results", "Ask what to call it.")?;
-    person.delegate(Delegate { depends_on, ..report }).await?;
-    for step in (2..50).cycle() {
-        tokio::time::sleep(CHORE_PERIOD).await;
-        link.call(Wait {
-            task_ids: vec![primes(step * 100_000).await?],
-            timeout_seconds: None,
-            peek: false,
-        })
-        .await?;
-    }
-    Ok(())
-}
-
-fn task(job: Job, title: &str, input: &str) -> Result<Delegate, Error> {
-    let (description, skill) = (Some(input.parse()?), Some(job.worker().2.parse()?));
-    Ok(Delegate { description, skill, ..Delegate::titled(title.parse()?) })
+/// Sends the task once the worker is there, and says what to do.
+async fn invite(
+    person: &Rest,
+    mut joined: watch::Receiver<Option<AgentId>>,
+    url: &str,
+    repository: &Path,
+) -> anyhow::Result<()> {
+    joined.wait_for(Option::is_some).await?;
+    let (description, to_project) = (Some(script::DESCRIPTION.parse()?), Some(PROJECT.parse()?));
+    let task = Delegate { description, to_project, ..Delegate::titled(script::TITLE.parse()?) };
+    let (id, repository) = (person.delegate(task).await?.value.id, repository.display());
+    Ok(say(format!(
+        "The demo's dashboard is at {url}\n\n\
+         An agent has a task in the throwaway repository {repository}.\n\
+         A script stands in for its model. Open {url}/#/tasks/{id}\n\n  \
+         1. Watch its log, and approve the command that it asks for.\n  \
+         2. Its first try fails the repository's tests, so it is sent back to mend that.\n  \
+         3. Read the diff, and merge it.\n\n\
+         Ctrl-C stops it all and deletes its data."
+    ))?)
 }

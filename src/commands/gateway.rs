@@ -12,13 +12,23 @@ use std::{
 use bridge_access::{SingleToken, Site};
 use bridge_client::Rest;
 use bridge_gateway::{Config, Gateway, Tmux, api, chat};
-use bridge_protocol::SECRET_SETTINGS;
 use clap::builder::BoolishValueParser;
 
 use self::chats::ChatArgs;
-use crate::{hub_args::HubArgs, listener, own_token, settings::Settings, shutdown, terminal::say};
+use super::{proxy, setup};
+use crate::{
+    hub_args::HubArgs,
+    listener, own_token,
+    settings::{
+        Settings, variable_of,
+        variables::{self, VARIABLES},
+    },
+    shutdown,
+    terminal::say,
+};
 
-/// No agent in a window has a need for these, nor for our secrets. Its proxy gets the hub's from a file.
+/// A window inherits neither these nor any credential. Its proxy reads the hub's address and token
+/// from a file.
 const HIDDEN: [&str; 2] = ["AGENT_API_KEY", "BRIDGE_URL"];
 
 #[derive(clap::Args)]
@@ -61,17 +71,18 @@ async fn serve(args: Args, settings: &Settings) -> anyhow::Result<()> {
         dir: args.dir()?,
         roots: roots.filter(|root| !root.is_empty()).map(PathBuf::from).collect(),
         tmux: args.tmux()?,
-        proxy: super::setup::proxy_path()?,
-        proxy_settings: args.hub.settings_for_proxy(settings)?,
+        proxy: setup::proxy_path()?,
+        proxy_settings: args.hub.export(&shared_proxy_settings(), settings)?,
         chats: args.chats.services(settings)?,
     };
     let data_dir = args.hub.data_dir()?;
     let (token, _) = own_token::find_or_make("gateway", settings, &data_dir)?;
     let site = Site::guarded(listener.local_addr()?.ip(), None, args.plain_http);
     let token = SingleToken::new("gateway", token, &data_dir, site);
-    // The windows' proxies share BRIDGE_TOKEN, so that must not be one that can approve.
-    let of_chats = settings.secret("GATEWAY_OPERATOR_TOKEN").or_else(|| args.hub.token(settings));
-    let hub = Rest::new(args.hub.endpoint_with(of_chats, settings)?)?;
+    // The windows' proxies share BRIDGE_TOKEN, so the chats get a token of their own for approving.
+    let chats_token =
+        settings.secret("GATEWAY_OPERATOR_TOKEN").or_else(|| args.hub.token(settings));
+    let hub = Rest::new(args.hub.endpoint_with(chats_token, settings)?)?;
     let gateway = Arc::new(Gateway::open(config).await?);
 
     say(format!("The gateway is at http://{}", listener.local_addr()?))?;
@@ -86,8 +97,17 @@ async fn serve(args: Args, settings: &Settings) -> anyhow::Result<()> {
     }
 }
 
+/// The settings that the windows' proxies get from the gateway: all that a proxy reads, except the
+/// agent's name, which each window has for itself.
+fn shared_proxy_settings() -> Vec<String> {
+    let command = <proxy::Args as clap::Args>::augment_args(clap::Command::default());
+    let with_flag = command.get_arguments().filter_map(variable_of);
+    let without_flag = VARIABLES.iter().filter(|it| it.is_read_by_proxy).map(|it| it.name.into());
+    with_flag.chain(without_flag).filter(|name| name != "BRIDGE_AGENT_NAME").collect()
+}
+
 impl Args {
-    /// Absolute, because programs in other directories are told of it.
+    /// The gateway's directory. The path is absolute, because programs in other directories use it.
     fn dir(&self) -> anyhow::Result<PathBuf> {
         Ok(std::path::absolute(self.hub.data_dir()?.join("gateway"))?)
     }
@@ -98,6 +118,7 @@ impl Args {
             Some(path) => std::path::absolute(path)?,
             None => self.dir()?.join("tmux"),
         };
-        Ok(Tmux::new(socket, HIDDEN.into_iter().chain(SECRET_SETTINGS).map(String::from).collect()))
+        let hidden = HIDDEN.into_iter().chain(variables::credentials());
+        Ok(Tmux::new(socket, hidden.map(String::from).collect()))
     }
 }

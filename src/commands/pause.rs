@@ -1,8 +1,9 @@
-//! `agent-bridge pause` and `agent-bridge resume`
+//! `agent-bridge pause`, `agent-bridge resume` and `agent-bridge retire`
 
 use std::time::Duration;
 
 use anyhow::bail;
+use bridge_client::Rest;
 use bridge_protocol::{Agent, Time};
 
 use crate::{
@@ -30,34 +31,43 @@ pub(crate) struct Target {
 }
 
 pub(crate) async fn pause(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    set(args.target, chrono::Utc::now() + args.length, settings).await
+    pause_until(args.target, chrono::Utc::now() + args.length, settings).await
 }
 
 pub(crate) async fn resume(target: Target, settings: &Settings) -> anyhow::Result<()> {
-    set(target, Time::UNIX_EPOCH, settings).await
+    pause_until(target, Time::UNIX_EPOCH, settings).await
 }
 
-async fn set(
-    Target { agent: address, console }: Target,
-    until: Time,
-    settings: &Settings,
-) -> anyhow::Result<()> {
-    let console = console.open(settings)?;
-    let mut agents = console.hub.agents(&[]).await?;
+pub(crate) async fn retire(target: Target, settings: &Settings) -> anyhow::Result<()> {
+    let console = target.console.open(settings)?;
+    let agent = console.hub.retire(find(&console.hub, &target.agent).await?.id).await?;
+    console
+        .show(&agent, || say(plain(&format!("No more tasks are routed to {}.", agent.address()))))
+}
+
+async fn pause_until(target: Target, until: Time, settings: &Settings) -> anyhow::Result<()> {
+    let console = target.console.open(settings)?;
+    let agent = console.hub.pause(&find(&console.hub, &target.agent).await?, until).await?;
+    let state = match agent.pause(chrono::Utc::now()) {
+        Some(paused) => format!("is {paused}"),
+        None => "takes new tasks again".into(),
+    };
+    console.show(&agent, || say(plain(&format!("{} {state}.", agent.address()))))
+}
+
+async fn find(hub: &Rest, address: &str) -> anyhow::Result<Agent> {
+    let mut agents = hub.agents(&[]).await?;
     agents.retain(|it| {
         [it.id.to_string(), it.name.clone(), it.address()]
             .iter()
             .any(|name| name.to_lowercase() == address.to_lowercase())
     });
-    let agent = match &agents[..] {
-        [agent] => console.hub.pause(agent, until).await?,
+    match &agents[..] {
+        [agent] => Ok(agent.clone()),
         [] => bail!("there is no agent {address:?}; `agent-bridge agents` lists them"),
         several => bail!(
             "{address:?} could be any of {}",
             several.iter().map(Agent::address).collect::<Vec<_>>().join(", ")
         ),
-    };
-    let state = (agent.pause(chrono::Utc::now()))
-        .map_or("takes new tasks again".into(), |paused| format!("is {paused}"));
-    console.show(&agent, || say(plain(&format!("{} {state}.", agent.address()))))
+    }
 }

@@ -50,14 +50,15 @@ pub(crate) struct RunArgs {
 pub(crate) async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
     match command {
         Command::Run(args) => run_to_end(*args, settings).await,
-        Command::Check { file, mermaid: true } => {
-            Ok(say(prose(&Pipeline::load(&file)?.mermaid()))?)
+        Command::Check { file, mermaid } => {
+            let pipeline = Pipeline::load(&file)?;
+            let report = if mermaid {
+                prose(&pipeline.mermaid())
+            } else {
+                format!("{} is in order. Nodes: {}.", file.display(), pipeline.node_count())
+            };
+            Ok(say(report)?)
         }
-        Command::Check { file, .. } => Ok(say(format!(
-            "{} is in order. Nodes: {}.",
-            file.display(),
-            Pipeline::load(&file)?.node_count()
-        ))?),
     }
 }
 

@@ -1,11 +1,15 @@
 //! `agent-bridge-proxy`
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+    time::Duration,
+};
 
 use bridge_client::Endpoint;
 use bridge_protocol::Seconds;
-use bridge_providers::{Provider, WORKER_URL, terminal};
-use bridge_proxy::{Config, HookReply, WakeConfig};
+use bridge_providers::{Capability, Provider, WORKER_URL};
+use bridge_proxy::{Config, HookMode, HookReply, WakeConfig};
 
 use crate::{
     agent_args::AgentArgs,
@@ -56,10 +60,14 @@ enum Hook {
     /// What `agent-bridge setup` has an agent CLI run as its hooks
     Hook {
         /// The CLI that runs it: claude, codex or gemini
+        #[arg(value_parser = |name: &str| Capability::Setup.parse_provider(name))]
         provider: Provider,
         /// Wait until the conversation is to be woken, and exit with 2
         #[arg(long)]
         wait: bool,
+        /// Put the dialog that the hook reports to the hub too
+        #[arg(long)]
+        remote_approvals: bool,
     },
     /// What the gateway has an agent CLI run as its hooks
     #[command(hide = true)]
@@ -67,28 +75,37 @@ enum Hook {
 }
 
 pub(crate) fn run(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
-    let (provider, wait) = match args.hook {
-        None => return run_lightly(serve(args, settings)).map(|()| ExitCode::SUCCESS),
-        Some(Hook::Record { log }) => {
-            terminal::record(&log, std::io::stdin())?;
-            return Ok(ExitCode::SUCCESS);
-        }
-        Some(Hook::Hook { provider, wait }) => (provider, wait),
-    };
-    match bridge_proxy::run_hook(provider, wait, &args.hub.data_dir()?, std::io::stdin()) {
-        HookReply::Nothing => {}
-        HookReply::Stdout(text) => println!("{text}"),
-        HookReply::Wake(text) => {
-            eprintln!("{text}");
-            return Ok(ExitCode::from(2));
+    match args.hook {
+        None => run_lightly(serve(args, settings))?,
+        Some(Hook::Record { log }) => bridge_providers::record_hook(&log, std::io::stdin())?,
+        Some(Hook::Hook { provider, wait, remote_approvals }) => {
+            let mode = match (wait, remote_approvals) {
+                (true, _) => HookMode::Wait,
+                (false, true) => HookMode::RemoteApproval,
+                (false, false) => HookMode::Report,
+            };
+            return Ok(run_hook(provider, mode, &args.hub.data_dir()?));
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
+fn run_hook(provider: Provider, mode: HookMode, data_dir: &Path) -> ExitCode {
+    match bridge_proxy::run_hook(provider, mode, data_dir, std::io::stdin()) {
+        HookReply::Nothing => {}
+        HookReply::Stdout(text) => println!("{text}"),
+        HookReply::Wake(text) => {
+            eprintln!("{text}");
+            return ExitCode::from(2);
+        }
+    }
+    ExitCode::SUCCESS
+}
+
 async fn serve(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let shutdown = shutdown::signal()?;
-    // Under a worker, the worker is the agent. It resumes the conversation itself.
+    // Under a worker, the worker is the agent and resumes the conversation itself, so the proxy takes
+    // no hooks and sends no wakes.
     let worker = settings::from_environment(WORKER_URL)
         .map(|url| url.parse())
         .transpose()
@@ -101,6 +118,7 @@ async fn serve(args: Args, settings: &Settings) -> anyhow::Result<()> {
             per_hour: args.wakes_per_hour,
             retry_after: args.wake_retry,
         },
+        is_under_worker: worker.is_some(),
         endpoint: match worker {
             Some(url) => Endpoint::new(url, None, None, None)?,
             None => args.hub.endpoint(settings)?,

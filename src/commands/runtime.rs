@@ -4,6 +4,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use bridge_access::{Secret, SingleToken, Site};
+use bridge_runtime::{api, pipeline::Pipeline};
 use clap::builder::BoolishValueParser;
 use url::Url;
 
@@ -38,6 +39,9 @@ pub(crate) struct Args {
     /// No answer in this time is a no
     #[arg(long, env = "RUNTIME_ANSWER_TIMEOUT", default_value = "2m", value_name = "DURATION", value_parser = period)]
     answer_timeout: Duration,
+    /// Answer each message with this pipeline of the project
+    #[arg(long, env = "RUNTIME_PIPELINE", value_name = "NAME")]
+    pipeline: Option<String>,
     #[command(flatten)]
     project: ProjectArgs,
     #[command(flatten)]
@@ -50,7 +54,7 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     if args.link {
         let data_dir = args.hub.data_dir()?;
         let (token, _) = own_token::find_or_make("runtime", settings, &data_dir)?;
-        say(link(args.public_url.as_ref(), &args.host, args.port, &token, &data_dir)?)?;
+        say(sign_in_link(args.public_url.as_ref(), &args.host, args.port, &token, &data_dir)?)?;
         return Ok(());
     }
     let shutdown = shutdown::signal()?;
@@ -58,6 +62,9 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let mut config = args.model.config(args.project, args.hub.data_dir()?, settings)?;
     config.model()?;
     config.answer_timeout = args.answer_timeout;
+    if let Some(name) = &args.pipeline {
+        Pipeline::named(name, &config)?;
+    }
     let hub = args.hub.endpoint(settings)?;
     let (token, is_new) = own_token::find_or_make("runtime", settings, &config.data_dir)?;
     config.secrets.0.push(("RUNTIME_TOKEN".into(), token.reveal().into()));
@@ -66,7 +73,7 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     say(format!("The built-in agent is at http://{address}"))?;
     let (public_url, data_dir) = (args.public_url, &config.data_dir);
     if is_new {
-        let link = link(public_url.as_ref(), &args.host, address.port(), &token, data_dir)?;
+        let link = sign_in_link(public_url.as_ref(), &args.host, address.port(), &token, data_dir)?;
         say(format!(
             "Sign in to its chat page with this link, once and within 10 minutes:\n  {link}"
         ))?;
@@ -77,10 +84,10 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     ))?;
     let site = Site::guarded(address.ip(), public_url, args.plain_http);
     let token = SingleToken::new("runtime", token, data_dir, site);
-    Ok(bridge_runtime::api::serve(listener, token, Arc::new(config), hub, shutdown).await?)
+    Ok(api::serve(listener, token, Arc::new(config), hub, args.pipeline, shutdown).await?)
 }
 
-fn link(
+fn sign_in_link(
     public_url: Option<&Url>,
     host: &str,
     port: u16,
@@ -89,11 +96,18 @@ fn link(
 ) -> anyhow::Result<String> {
     let code = SingleToken::link("runtime", token, data_dir)
         .with_context(|| format!("cannot write to {}", data_dir.display()))?;
-    let page = match (public_url, host.trim_matches(['[', ']'])) {
-        (Some(url), _) => url.as_str().trim_end_matches('/').into(),
-        (None, "0.0.0.0" | "::") => format!("http://localhost:{port}"),
-        (None, host) if host.contains(':') => format!("http://[{host}]:{port}"),
-        (None, host) => format!("http://{host}:{port}"),
+    let page = match public_url {
+        Some(url) => url.as_str().trim_end_matches('/').into(),
+        None => local_url(host, port),
     };
     Ok(format!("{page}/#token={}", code.reveal()))
+}
+
+/// Where a browser on this machine finds a server that listens on `host`.
+fn local_url(host: &str, port: u16) -> String {
+    match host.trim_matches(['[', ']']) {
+        "0.0.0.0" | "::" => format!("http://localhost:{port}"),
+        ipv6 if ipv6.contains(':') => format!("http://[{ipv6}]:{port}"),
+        host => format!("http://{host}:{port}"),
+    }
 }

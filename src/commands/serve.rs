@@ -2,14 +2,16 @@
 
 use std::{
     io::{self, Write},
-    net::{Ipv4Addr, SocketAddr, TcpListener},
+    net::{Ipv4Addr, SocketAddr},
     path::{self, Path, PathBuf},
     time::Duration,
 };
 
-use anyhow::{anyhow, bail};
+use anyhow::{bail, ensure};
 use bridge_client::HubUrl;
-use bridge_server::{Config, Server, TlsFiles, Tokens, WebhookConfig};
+use bridge_server::{Config, Quotas, Server, TlsFiles, Tokens, WebhookConfig, listen};
+use bridge_service::HubConfig;
+use bytesize::ByteSize;
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
 use url::Url;
 
@@ -21,7 +23,7 @@ use crate::{
     values::{period, web_url},
 };
 
-const PORT: u16 = 8000;
+const DEFAULT_PORT: u16 = 8000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -29,10 +31,10 @@ pub(crate) struct Args {
     #[arg(long, env = "SERVER_HOST", default_value = "127.0.0.1")]
     host: String,
     /// The port to listen on; 0 picks a free one
-    #[arg(long, env = "SERVER_PORT", default_value_t = PORT)]
-    port: u16,
+    #[arg(long, env = "SERVER_PORT", default_value_t = DEFAULT_PORT)]
+    pub(super) port: u16,
     #[command(flatten)]
-    storage: StorageArgs,
+    pub(super) storage: StorageArgs,
     /// The hub's address behind a reverse proxy; it may have a path. Every request then needs a token
     #[arg(long, env = "BRIDGE_PUBLIC_URL", value_name = "URL")]
     public_url: Option<HubUrl>,
@@ -51,11 +53,26 @@ pub(crate) struct Args {
     /// The most connections at once. Further ones are answered with 503
     #[arg(long, env = "BRIDGE_MAX_CONNECTIONS", default_value_t = Config::MAX_CONNECTIONS, value_name = "COUNT", value_parser = RangedU64ValueParser::<usize>::new().range(1..=u32::MAX.into()))]
     max_connections: usize,
+    /// The memory for requests and replies, in the whole hub. One token gets about half
+    #[arg(long, env = "BRIDGE_MEMORY_BUDGET", default_value = size(Config::MEMORY_BUDGET as u64), value_name = "SIZE")]
+    memory_budget: ByteSize,
+    /// The most open tasks that one token may have sent; 0 lifts the quota
+    #[arg(long, env = "BRIDGE_QUOTA_TASKS", default_value_t = Quotas::DEFAULT.open_tasks, value_name = "COUNT")]
+    quota_tasks: usize,
+    /// The most that one token may have stored, in tasks, logs and files; 0 lifts the quota
+    #[arg(long, env = "BRIDGE_QUOTA_BYTES", default_value = size(Quotas::DEFAULT.stored_bytes), value_name = "SIZE")]
+    quota_bytes: ByteSize,
+    /// The most agents that one token may have on the roster; 0 lifts the quota
+    #[arg(long, env = "BRIDGE_QUOTA_AGENTS", default_value_t = Quotas::DEFAULT.agents, value_name = "COUNT")]
+    quota_agents: usize,
+    /// The most streams, sockets and requests that one token may have at once; 0 lifts the quota
+    #[arg(long, env = "BRIDGE_QUOTA_CONNECTIONS", default_value_t = Quotas::DEFAULT.connections, value_name = "COUNT")]
+    quota_connections: usize,
     /// The silence after which an agent is OFFLINE
-    #[arg(long, env = "BRIDGE_HEARTBEAT_TIMEOUT", default_value = spelt(Config::HEARTBEAT_TIMEOUT), value_name = "DURATION", value_parser = period)]
+    #[arg(long, env = "BRIDGE_HEARTBEAT_TIMEOUT", default_value = in_words(Config::HEARTBEAT_TIMEOUT), value_name = "DURATION", value_parser = period)]
     heartbeat_timeout: Duration,
     /// How long a task may go without progress before it counts as stalled
-    #[arg(long, env = "BRIDGE_LEASE", default_value = spelt(Config::LEASE), value_name = "DURATION", value_parser = period)]
+    #[arg(long, env = "BRIDGE_LEASE", default_value = in_words(Config::LEASE), value_name = "DURATION", value_parser = period)]
     lease: Duration,
     /// The most tasks that one agent may delegate in a minute; 0 lifts the limit
     #[arg(long, env = "BRIDGE_TASKS_PER_MINUTE", default_value_t = Config::TASKS_PER_MINUTE, value_name = "COUNT")]
@@ -64,26 +81,40 @@ pub(crate) struct Args {
     #[arg(long, env = "BRIDGE_RETENTION", value_name = "DURATION", value_parser = period)]
     retention: Option<Duration>,
     /// Told when something needs a person. Requests are signed with BRIDGE_WEBHOOK_SECRET
-    #[arg(long, env = "BRIDGE_WEBHOOK_URL", value_name = "URL", value_parser = web_url, hide_env_values = true, hide_default_value = true)]
+    #[arg(long, env = "BRIDGE_WEBHOOK_URL", value_name = "URL", value_parser = web_url)]
     webhook_url: Option<Url>,
     #[command(flatten)]
     llm: LlmArgs,
 }
 
-pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let shutdown = shutdown::signal()?;
+pub(super) fn configure(args: Args, settings: &Settings) -> anyhow::Result<HubConfig> {
     let tls = match (args.tls_cert, args.tls_key) {
         (Some(certificate), Some(key)) => Some(TlsFiles { certificate, key }),
         (None, None) => None,
-        _ => bail!("TLS needs both BRIDGE_TLS_CERT and BRIDGE_TLS_KEY"),
+        (Some(_), None) | (None, Some(_)) => {
+            bail!("TLS needs both BRIDGE_TLS_CERT and BRIDGE_TLS_KEY")
+        }
     };
-    let config = Config {
+    let (memory_budget, smallest) =
+        (args.memory_budget, ByteSize(Config::SMALLEST_MEMORY_BUDGET as u64));
+    ensure!(
+        memory_budget >= smallest,
+        "BRIDGE_MEMORY_BUDGET is {memory_budget}, and the largest request needs {smallest}"
+    );
+    let server = Config {
         storage: args.storage.resolve(settings)?,
         public_url: args.public_url.map(Into::into),
         require_token: args.require_token,
         tls,
         plain_http: args.plain_http,
         max_connections: args.max_connections,
+        memory_budget: memory_budget.0.try_into()?,
+        quotas: Quotas {
+            open_tasks: args.quota_tasks,
+            agents: args.quota_agents,
+            stored_bytes: args.quota_bytes.0,
+            connections: args.quota_connections,
+        },
         heartbeat_timeout: args.heartbeat_timeout,
         lease: args.lease,
         tasks_per_minute: args.tasks_per_minute,
@@ -92,7 +123,13 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
             .map(|url| WebhookConfig { url, secret: settings.secret("BRIDGE_WEBHOOK_SECRET") }),
         router: args.llm.model(settings),
     };
-    let listener = listen(&args.host, args.port)?;
+    Ok(HubConfig { host: args.host, port: args.port, server })
+}
+
+pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
+    let shutdown = shutdown::signal()?;
+    let HubConfig { host, port, server: config } = configure(args, settings)?;
+    let listener = listen(&host, port)?;
     let address = listener.local_addr()?;
     let server = Server::open(config.clone(), listener).await?;
 
@@ -109,26 +146,18 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
         greeting += &open_advice(scheme, address);
     }
     // A hub whose launcher has stopped reading serves all the same.
-    io::stdout().write_all(greeting.as_bytes()).ok();
+    if let Err(error) = io::stdout().write_all(greeting.as_bytes()) {
+        tracing::debug!("cannot print the greeting: {error}");
+    }
     server.run(shutdown).await
 }
 
-fn spelt(duration: Duration) -> String {
+fn in_words(duration: Duration) -> String {
     humantime::format_duration(duration).to_string()
 }
 
-fn listen(host: &str, port: u16) -> anyhow::Result<TcpListener> {
-    TcpListener::bind((host.trim_matches(['[', ']']), port)).map_err(|error| match error.kind() {
-        io::ErrorKind::AddrInUse => anyhow!(
-            "port {port} is already in use, perhaps by another hub; stop that, or choose another \
-             with --port (SERVER_PORT)"
-        ),
-        _ => anyhow!("cannot listen on {host}:{port} (SERVER_HOST, SERVER_PORT): {error}"),
-    })
-}
-
 fn open_advice(scheme: &str, address: SocketAddr) -> String {
-    let is_default = scheme == "http" && address == (Ipv4Addr::LOCALHOST, PORT).into();
+    let is_default = scheme == "http" && address == (Ipv4Addr::LOCALHOST, DEFAULT_PORT).into();
     let step = if is_default { "setup".into() } else { format!("join {scheme}://{address}") };
     format!(
         "Only this machine can connect, and only you without a token.\n\
@@ -137,7 +166,7 @@ fn open_advice(scheme: &str, address: SocketAddr) -> String {
     )
 }
 
-fn guarded_advice(url: &str, first_link: Option<Vec<String>>) -> String {
+pub(super) fn guarded_advice(url: &str, first_link: Option<Vec<String>>) -> String {
     let sign_in = match first_link {
         Some(link) => format!(
             "Sign in to the dashboard with this link, which works once and for 10 minutes:\n  {}\n\
@@ -157,13 +186,18 @@ fn guarded_advice(url: &str, first_link: Option<Vec<String>>) -> String {
 /// Clients read neither the hub's flags nor its `./.env`, so they are told what is not the default.
 fn local_advice(port: u16, data_dir: &Path) -> io::Result<String> {
     let mut needs = String::new();
-    if port != PORT {
+    if port != DEFAULT_PORT {
         needs += &format!("  BRIDGE_URL=http://localhost:{port}\n");
     }
-    if !settings::data_dir(None).is_ok_and(|default| default == data_dir) {
+    if settings::default_data_dir().as_deref() != Some(data_dir) {
         let dir = path::absolute(data_dir)?;
         needs += &format!("  {}", settings::assignment("BRIDGE_DATA_DIR", &dir.to_string_lossy()));
     }
     let end = if needs.is_empty() { "." } else { ", given these settings:" };
     Ok(format!("Your own programs on this machine find their token by themselves{end}\n{needs}"))
+}
+
+/// As a user would type it, such as `20GiB`.
+fn size(bytes: u64) -> String {
+    format!("{:.0}", ByteSize(bytes)).replace(' ', "")
 }

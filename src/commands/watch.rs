@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use bridge_protocol::{Agent, ErrorKind, Stats, Task};
+use bridge_client::Watched;
+use bridge_protocol::ErrorKind;
 use futures_util::StreamExt;
-use serde::Deserialize;
-use serde_json::Value;
 
 use crate::{
     console_args::ConsoleArgs,
@@ -13,21 +12,23 @@ use crate::{
     terminal::{plain, say, status_of, styled},
 };
 
-const RETRY: Duration = Duration::from_secs(1);
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 pub(crate) async fn run(args: ConsoleArgs, settings: &Settings) -> anyhow::Result<()> {
     let console = args.open(settings)?;
     let mut changes = console.hub.watch().await?;
     loop {
         while let Some(change) = changes.next().await {
-            let now = chrono::Utc::now().format("%T");
-            console.show(&change, || {
-                describe(&change).map_or(Ok(()), |line| say(format!("{now}  {line}")))
+            console.show(&change, || match Watched::of(&change) {
+                Some(subject) => {
+                    say(format!("{}  {}", chrono::Utc::now().format("%T"), describe(&subject)))
+                }
+                None => Ok(()),
             })?;
         }
         eprintln!("The hub is away. Reconnecting…");
         changes = loop {
-            tokio::time::sleep(RETRY).await;
+            tokio::time::sleep(RETRY_DELAY).await;
             match console.hub.watch().await {
                 Err(error) if error.kind == ErrorKind::Unavailable => {}
                 connected => break connected?,
@@ -36,29 +37,21 @@ pub(crate) async fn run(args: ConsoleArgs, settings: &Settings) -> anyhow::Resul
     }
 }
 
-fn describe(change: &Value) -> Option<String> {
-    let data = &change["data"];
-    if let Ok(task) = Task::deserialize(data) {
-        let route =
-            format!("{} → {}", task.from_name, task.to_name.as_deref().unwrap_or("(unrouted)"));
-        return Some(format!(
-            "{}  {}  {}",
-            task.id,
-            styled(&status_of(&task)),
-            plain(&format!("{route} ({}): {}", task.delivery, task.title))
-        ));
+fn describe(subject: &Watched) -> String {
+    match subject {
+        Watched::Task(task) => {
+            let (from, to) = (&task.from_name, task.to_name.as_deref().unwrap_or("(unrouted)"));
+            let words = format!("{from} → {to} ({}): {}", task.delivery, task.title);
+            format!("{}  {}  {}", task.id, styled(&status_of(task)), plain(&words))
+        }
+        Watched::Agent(agent) => {
+            let attention = agent.attention.as_deref().unwrap_or_default();
+            let words = format!("{} {attention}", agent.address());
+            format!("{}  {}  {}", agent.id, styled(agent.status.as_str()), plain(words.trim_end()))
+        }
+        Watched::Snapshot { stats, .. } => {
+            let open = stats.pending_tasks + stats.in_progress_tasks + stats.input_required_tasks;
+            format!("Watching. Agents online: {}. Open tasks: {open}.", stats.online_agents)
+        }
     }
-    if let Ok(agent) = Agent::deserialize(data) {
-        let words =
-            format!("{} {}", agent.address(), agent.attention.as_deref().unwrap_or_default());
-        return Some(format!(
-            "{}  {}  {}",
-            agent.id,
-            styled(agent.status.as_str()),
-            plain(words.trim_end())
-        ));
-    }
-    let stats = Stats::deserialize(&data["stats"]).ok()?;
-    let open = stats.pending_tasks + stats.in_progress_tasks + stats.input_required_tasks;
-    Some(format!("Watching. Agents online: {}. Open tasks: {open}.", stats.online_agents))
 }

@@ -1,8 +1,8 @@
-//! A turn's events as tagged lines.
+//! Prints a turn as tagged lines: `[think]`, `[tool]` and `[final]`.
 
 use std::io::{self, IsTerminal, Write};
 
-use bridge_runtime::Event;
+use bridge_text::shorten;
 use unicode_width::UnicodeWidthChar;
 
 use crate::terminal::{plain, prose};
@@ -10,128 +10,151 @@ use crate::terminal::{plain, prose};
 const THINK: &str = "[think]";
 const FINAL: &str = "[final]";
 /// How much of a tool's result is shown.
-const GLIMPSE_CHARS: usize = 200;
+const RESULT_CHARS: usize = 200;
 
+/// Whether the model's text is its final answer is known only when the text has ended. So on a
+/// terminal the text is printed as it comes and its tag is corrected later, and elsewhere the text
+/// is held back.
 pub(super) struct Transcript<W> {
     out: W,
-    /// On a terminal, words are shown as they come. Elsewhere they wait until their tag is known.
-    is_live: bool,
-    /// Whether the answer is shown here too, so that the words so far may turn out to be it.
-    tags_answer: bool,
-    words: String,
-    are_reasoning: bool,
-    /// Notices that came after the words, and wait until their tag is known.
-    remarks: Vec<String>,
+    is_terminal: bool,
+    /// Whether the turn's answer is shown here too, so that the text so far may turn out to be it.
+    shows_answer: bool,
+    /// The model's text, or its reasoning, since the last tag.
+    text: String,
+    is_reasoning: bool,
+    /// The notices that came after `text`, and wait until its tag is known.
+    notices: Vec<String>,
 }
 
 impl<W: Write + IsTerminal> Transcript<W> {
-    pub(super) fn new(out: W, tags_answer: bool) -> Self {
-        let (is_live, words, remarks) = (out.is_terminal(), String::new(), Vec::new());
-        Self { out, is_live, tags_answer, words, are_reasoning: false, remarks }
-    }
-
-    pub(super) fn show(&mut self, event: Event) -> io::Result<()> {
-        match event {
-            Event::Token { content } => self.add(&content, false),
-            Event::Thinking { content } => self.add(&content, true),
-            Event::ToolStart { tool, preview, .. } => {
-                self.break_off()?;
-                writeln!(self.out, "[tool] {}", plain(&format!("{tool} {preview}")))
-            }
-            Event::ToolResult { tool, output, .. } => {
-                let glimpse: String = plain(output.trim()).chars().take(GLIMPSE_CHARS).collect();
-                let more = if output.trim().chars().count() > GLIMPSE_CHARS { "…" } else { "" };
-                writeln!(self.out, "[tool] {} → {glimpse}{more}", plain(&tool))
-            }
-            Event::Retry { message } => {
-                if !self.is_live {
-                    self.words.clear();
-                }
-                self.remarks.push(message);
-                self.break_off()
-            }
-            Event::Notice { message } => {
-                self.remarks.push(message);
-                if self.tags_answer && !self.words.is_empty() { Ok(()) } else { self.break_off() }
-            }
-            _ => Ok(()),
+    pub(super) fn new(out: W, shows_answer: bool) -> Self {
+        let is_terminal = out.is_terminal();
+        Self {
+            out,
+            is_terminal,
+            shows_answer,
+            text: String::new(),
+            is_reasoning: false,
+            notices: Vec::new(),
         }
     }
 
+    pub(super) fn add_text(&mut self, piece: &str) -> io::Result<()> {
+        self.add(piece, false)
+    }
+
+    pub(super) fn add_reasoning(&mut self, piece: &str) -> io::Result<()> {
+        self.add(piece, true)
+    }
+
+    pub(super) fn tool_start(&mut self, tool: &str, preview: &str) -> io::Result<()> {
+        self.flush()?;
+        writeln!(self.out, "[tool] {}", plain(&format!("{tool} {preview}")))
+    }
+
+    pub(super) fn tool_result(&mut self, tool: &str, output: &str) -> io::Result<()> {
+        writeln!(
+            self.out,
+            "[tool] {} → {}",
+            plain(tool),
+            shorten(&plain(output.trim()), RESULT_CHARS)
+        )
+    }
+
+    /// The reply starts over, so text that was held back is never printed.
+    pub(super) fn retry(&mut self, message: String) -> io::Result<()> {
+        if !self.is_terminal {
+            self.text.clear();
+        }
+        self.notices.push(message);
+        self.flush()
+    }
+
+    pub(super) fn notice(&mut self, message: String) -> io::Result<()> {
+        self.notices.push(message);
+        let text_may_be_answer = self.shows_answer && !self.text.is_empty();
+        if text_may_be_answer { Ok(()) } else { self.flush() }
+    }
+
     pub(super) fn ask(&mut self, prompt: &str) -> io::Result<()> {
-        self.break_off()?;
+        self.flush()?;
         write!(self.out, "{prompt}")?;
         self.out.flush()
     }
 
-    /// Ends the line of a prompt, unless the person's Enter did.
-    pub(super) fn answered(&mut self, with_enter: bool) -> io::Result<()> {
-        if with_enter && self.is_live && io::stdin().is_terminal() {
-            Ok(())
-        } else {
-            writeln!(self.out)
-        }
+    /// Ends the line of a prompt, unless the echo of the person's Enter did.
+    pub(super) fn end_prompt(&mut self, pressed_enter: bool) -> io::Result<()> {
+        let was_echoed = pressed_enter && self.is_terminal && io::stdin().is_terminal();
+        if was_echoed { Ok(()) } else { writeln!(self.out) }
     }
 
-    /// The words so far were not the answer.
-    pub(super) fn break_off(&mut self) -> io::Result<()> {
-        match std::mem::take(&mut self.words) {
-            words if words.is_empty() => {}
-            _ if self.is_live => writeln!(self.out)?,
-            words => writeln!(self.out, "{THINK} {}", words.trim_end())?,
+    /// Ends the text so far as a `[think]` line, and prints the notices that waited for that.
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        match std::mem::take(&mut self.text) {
+            text if text.is_empty() => {}
+            _ if self.is_terminal => writeln!(self.out)?,
+            text => writeln!(self.out, "{THINK} {}", text.trim_end())?,
         }
-        self.remarks.drain(..).try_for_each(|it| writeln!(io::stderr(), "{}", prose(&it)))
+        self.notices.drain(..).try_for_each(|notice| writeln!(io::stderr(), "{}", prose(&notice)))
     }
 
-    pub(super) fn conclude(&mut self, answer: &str) -> io::Result<()> {
-        if self.tags_answer {
-            self.tag_answer(answer)?;
-            self.words.clear();
+    pub(super) fn finish(&mut self, answer: &str) -> io::Result<()> {
+        if self.shows_answer {
+            self.show_answer(answer)?;
+            self.text.clear();
         }
-        self.break_off()
+        self.flush()
     }
 
-    fn tag_answer(&mut self, answer: &str) -> io::Result<()> {
-        if self.are_reasoning {
-            self.break_off()?;
+    fn show_answer(&mut self, answer: &str) -> io::Result<()> {
+        if self.is_reasoning {
+            self.flush()?;
         }
-        if !self.is_live || self.words.is_empty() {
+        if !self.is_terminal || self.text.is_empty() {
             return writeln!(self.out, "{FINAL} {}", prose(answer).trim());
         }
         writeln!(self.out)?;
-        // They were the answer after all, so go back and change their tag, if it is still on screen.
+        // The printed text was the answer, so the cursor goes back to change its tag, if that is on
+        // screen.
         let Some((width, height)) = terminal_size::terminal_size() else { return Ok(()) };
-        match rows(&format!("{THINK} {}", self.words), width.0.into()) {
-            rows if rows < height.0.into() => {
-                writeln!(self.out, "\x1b[{rows}A{FINAL}\x1b[{rows}B\x1b[A")
-            }
-            _ => Ok(()),
+        let rows = count_rows(&format!("{THINK} {}", self.text), width.0.into());
+        if rows < height.0.into() {
+            writeln!(self.out, "\x1b[{rows}A{FINAL}\x1b[{rows}B\x1b[A")?;
         }
+        Ok(())
     }
 
-    fn add(&mut self, words: &str, are_reasoning: bool) -> io::Result<()> {
-        let were_reasoning = std::mem::replace(&mut self.are_reasoning, are_reasoning);
-        if were_reasoning != are_reasoning || !self.remarks.is_empty() {
-            self.break_off()?;
+    fn add(&mut self, piece: &str, is_reasoning: bool) -> io::Result<()> {
+        let was_reasoning = std::mem::replace(&mut self.is_reasoning, is_reasoning);
+        if was_reasoning != is_reasoning || !self.notices.is_empty() {
+            self.flush()?;
         }
-        let words = prose(if self.words.is_empty() { words.trim_start() } else { words });
-        let words = if self.is_live { words.replace('\t', "    ") } else { words };
-        if self.is_live && !words.is_empty() {
-            let tag = if self.words.is_empty() { format!("{THINK} ") } else { String::new() };
-            write!(self.out, "{tag}{words}")?;
+        let piece = prose(if self.text.is_empty() { piece.trim_start() } else { piece });
+        // Tabs become spaces, so that the rows that the text takes can be counted.
+        let piece = if self.is_terminal { piece.replace('\t', "    ") } else { piece };
+        if self.is_terminal && !piece.is_empty() {
+            let tag = if self.text.is_empty() { format!("{THINK} ") } else { String::new() };
+            write!(self.out, "{tag}{piece}")?;
             self.out.flush()?;
         }
-        self.words += &words;
+        self.text += &piece;
         Ok(())
     }
 }
 
 /// How many rows of a screen a text takes.
-fn rows(text: &str, width: usize) -> usize {
-    let advance = |(rows, column), c: char| match c.width().unwrap_or(0) {
-        _ if c == '\n' => (rows + 1, 0),
-        cells if column + cells > width => (rows + 1, cells),
-        cells => (rows, column + cells),
-    };
-    text.chars().fold((1, 0), advance).0
+fn count_rows(text: &str, width: usize) -> usize {
+    let (mut rows, mut column) = (1, 0);
+    for c in text.chars() {
+        let cells = c.width().unwrap_or(0);
+        if c == '\n' || column + cells > width {
+            rows += 1;
+            column = 0;
+        }
+        if c != '\n' {
+            column += cells;
+        }
+    }
+    rows
 }

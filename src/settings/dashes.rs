@@ -8,7 +8,7 @@ use clap::{
 };
 
 /// If the command line holds such a text, lets any value start with a dash. A mistyped flag would
-/// then pass for a value too, so that is looked for first, and exits with its usage error.
+/// then pass for a value too, so this first looks for one, and exits with its usage error.
 pub(super) fn allow_in_text(command: Command) -> Command {
     if !env::args_os().any(|word| is_dashed_text(&word)) {
         return command;

@@ -1,1 +1,1 @@
-../../providers/assets/pi-extension.ts
+../../crates/providers/assets/pi-extension.ts

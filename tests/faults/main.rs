@@ -1,34 +1,33 @@
-//! Fifty agents work through the real binaries while faults strike them, the hubs and the store.
-//! Then a checker holds all that they were told against what the hub has kept.
+//! Fifty agents, a service and two people work through the real binaries while faults strike them, the hubs and the store.
+//! Then `tests/checker` compares all that they were told with what the hub has kept.
 //!
 //! A run is short unless `FAULT_COUNT` and `FAULT_TASKS` ask for more. `FAULT_SEED` picks other
 //! faults, and `BRIDGE_BIN_DIR` other binaries:
 //!
 //! ```sh
-//! BRIDGE_BIN_DIR=target/release FAULT_SEED=7 FAULT_COUNT=200 FAULT_TASKS=100000 \
+//! BRIDGE_BIN_DIR=target/release FAULT_SEED=7 FAULT_COUNT=1000 \
 //!     cargo test --workspace --test faults -- --nocapture sqlite
 //! ```
 
 #![cfg(target_os = "linux")]
 
+mod agents;
 mod audit;
-mod cast;
-mod checker;
 mod client;
-#[allow(dead_code, unused_imports, reason = "the hub's tests use more of it")]
-#[path = "../hub/harness/mod.rs"]
-mod harness;
-mod history;
 mod holder;
 mod injector;
-mod network;
+mod people;
 mod plan;
+mod process;
 mod programs;
 mod report;
+mod rest;
 mod run;
 mod sender;
 mod servers;
-mod stage;
+mod service;
+mod shared;
+mod sleeper;
 
 use crate::{
     plan::{Plan, Store},

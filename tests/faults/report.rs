@@ -1,12 +1,17 @@
 //! What a run did and what the checker made of it, to be printed and asserted.
 
-use std::{collections::BTreeMap, fmt, path::PathBuf, time::Duration};
+use std::{
+    collections::BTreeMap, fmt, path::PathBuf, sync::atomic::Ordering::Relaxed, time::Duration,
+};
+
+use bridge_checker::{
+    Violation, check,
+    history::{Belongings, History, Step},
+};
 
 use crate::{
-    checker::{Violation, check},
-    history::{History, Step},
     plan::{Fault, Plan},
-    stage::Stage,
+    shared::Shared,
 };
 
 /// How many violations are printed, each with its task.
@@ -18,32 +23,61 @@ pub(crate) struct Report {
     violations: Vec<Violation>,
     faults: BTreeMap<Fault, usize>,
     retries: usize,
+    wakes: usize,
     time: Duration,
     logs: PathBuf,
 }
 
 impl Report {
-    pub(crate) fn new(plan: Plan, stage: &Stage, history: History, time: Duration) -> Self {
+    pub(crate) fn new(plan: Plan, shared: &Shared, history: History, time: Duration) -> Self {
         let mut faults = BTreeMap::new();
-        for fault in stage.faults.lock().unwrap().iter() {
+        for fault in shared.faults.lock().unwrap().iter() {
             *faults.entry(*fault).or_default() += 1;
         }
-        let (retries, logs) = (stage.retries(), stage.programs.logs.clone());
-        Self { plan, violations: check(&history), history, faults, retries, time, logs }
+        let (retries, logs) = (shared.retries(), shared.programs.logs.clone());
+        let wakes = shared.wakes.load(Relaxed);
+        Self { plan, violations: check(&history), history, faults, retries, wakes, time, logs }
     }
 
-    /// A run in which nothing went wrong for anyone would prove nothing.
+    /// A run in which no fault had an effect would prove nothing, so it fails too.
     pub(crate) fn assert_promises_were_tested_and_kept(&self) {
         println!("{self}");
         assert!(self.violations.is_empty(), "the logs are in {}", self.logs.display());
         assert_eq!(self.faults.len(), Fault::all_on(self.plan.store).len());
         assert_eq!(self.faults.values().sum::<usize>(), self.plan.faults.len());
         assert!(self.history.final_tasks.len() >= self.plan.tasks);
-        assert!(self.retries > 0 && self.takeovers() > 0 && self.late_results() > 0);
-        assert!(!self.history.runs.is_empty(), "no worker did anything");
+        for (what, count) in self.counts() {
+            assert!(count > 0, "the run had no {what}");
+        }
     }
 
-    /// Tasks that two different agents started.
+    /// How often each thing happened that the promises are about.
+    fn counts(&self) -> [(&'static str, usize); 16] {
+        let history = &self.history;
+        let tasks_with = |has: fn(&Belongings) -> bool| {
+            history.final_tasks.iter().filter(|task| has(&task.belongings)).count()
+        };
+        [
+            ("tasks", history.final_tasks.len()),
+            ("worker runs", history.runs.len()),
+            ("writes", history.writes.len()),
+            ("retries", self.retries),
+            ("takeovers", self.takeovers()),
+            ("late results", self.steps("late result")),
+            ("wakes", self.wakes),
+            ("answers", self.steps("answered")),
+            ("acceptances", self.steps("accepted")),
+            ("alerts", history.alerts.len()),
+            ("messages", history.sent_messages.len()),
+            ("files", tasks_with(|it| !it.files.is_empty())),
+            ("dependencies", tasks_with(|it| it.depends_on.is_some())),
+            ("log lines", history.log_lines.len()),
+            ("changes", tasks_with(|it| it.patch.is_some())),
+            ("follow-ups", tasks_with(|it| it.follows.is_some())),
+        ]
+    }
+
+    /// Counts the tasks that two different agents started.
     fn takeovers(&self) -> usize {
         let changed_hands = |steps: &[Step]| {
             let mut starts = steps.iter().filter(|step| step.name == "started");
@@ -52,9 +86,9 @@ impl Report {
         self.history.final_tasks.iter().filter(|task| changed_hands(&task.steps)).count()
     }
 
-    fn late_results(&self) -> usize {
+    fn steps(&self, name: &str) -> usize {
         let steps = self.history.final_tasks.iter().flat_map(|task| &task.steps);
-        steps.filter(|step| step.name == "late result").count()
+        steps.filter(|step| step.name == name).count()
     }
 }
 
@@ -64,12 +98,9 @@ impl fmt::Display for Report {
         writeln!(f, "{:?}, seed {}, {} s", plan.store, plan.seed, self.time.as_secs())?;
         writeln!(f, "  agents        {}", history.agents.len())?;
         writeln!(f, "  faults        {} {faults:?}", faults.values().sum::<usize>())?;
-        writeln!(f, "  tasks         {}", history.final_tasks.len())?;
-        writeln!(f, "  worker runs   {}", history.runs.len())?;
-        writeln!(f, "  writes        {}", history.writes.len())?;
-        writeln!(f, "  retries       {}", self.retries)?;
-        writeln!(f, "  takeovers     {}", self.takeovers())?;
-        writeln!(f, "  late results  {}", self.late_results())?;
+        for (what, count) in self.counts() {
+            writeln!(f, "  {what:14}{count}")?;
+        }
         writeln!(f, "  violations    {}", violations.len())?;
         for Violation { kind, task, detail } in violations.iter().take(SHOWN) {
             writeln!(f, "{kind:?}: {detail}")?;

@@ -1,9 +1,11 @@
 //! Open and guarded hubs, tokens, `join` and TLS.
 
+mod logging;
 mod network;
 mod sign_in;
 #[cfg(target_os = "linux")]
 mod users;
+mod visibility;
 
 use std::os::unix::fs::PermissionsExt;
 

@@ -13,29 +13,48 @@ use crate::{files::upload, harness::*};
 
 /// Gives a hub something in every table. Only `retried` is not read back through REST.
 async fn populate(hub: &Hub, file: String) {
-    let mut web =
-        hub.register(None, json!({"name": "web", "project": "shop", "instance": "w"})).await;
+    let mut web = hub
+        .register(
+            None,
+            json!({"name": "web", "project": "shop", "instance": "w", "allow_from": "ann"}),
+        )
+        .await;
     let mut api =
-        hub.register(None, json!({"name": "api", "project": "shop", "skills": ["sql"], "repository": {"remote": "example.com/shop"}})).await;
+        hub.register(None, json!({"name": "api", "project": "shop", "skills": ["sql"], "repository": {"remote": "example.com/shop"}, "providers": ["claude"], "budget_usd": 5, "recipe": {"jobs": 1, "check": "make", "land": ["merge"]}, "commits": ["a".repeat(40)]})).await;
     hub.send(
-        hub.request(Method::POST, "/api/tokens").json(&json!({"name": "Laptop", "role": "viewer"})),
+        hub.request(Method::POST, "/api/tokens").json(&json!({"name": "Laptop", "role": "viewer", "owner": "ann", "projects": "shop", "expires": "100years"})),
     )
     .await;
     let file = upload(hub, "name=spec.txt", file).await.1["id"].take();
     let done = web
-        .ok("task.delegate", json!({"title": "Größe \0", "to_agent": "api", "files": file, "source": {"branch": "main"}}))
+        .ok("task.delegate", json!({"title": "Größe \0", "to_agent": "api", "files": file, "source": {"branch": "main"}, "provider": "claude", "model": "m", "budget_usd": 2,
+            "base": "working", "sent": {"commit": "a".repeat(40), "parent": "c".repeat(40), "bundle": file}}))
         .await;
     let change = json!({
         "base": "a".repeat(40), "head": "b".repeat(40), "branch": "agent-bridge/x",
-        "files_changed": 1, "insertions": 2, "deletions": 3, "patch": file,
+        "files_changed": 1, "insertions": 2, "deletions": 3, "patch": file, "bundle": file, "whole_patch": file, "check": "passed",
     });
+    let approval =
+        json!({"status": "INPUT_REQUIRED", "question_kind": "approval", "note": "May I?"});
+    api.update(&done, approval).await;
+    api.update(&done, json!({"start": {"kind": "working", "commit": "a".repeat(40), "tasks": []}}))
+        .await;
+    let answer = hub.request(Method::PATCH, &format!("/api/tasks/{}", text(&done["id"])));
+    hub.send(answer.json(&json!({"decision": "approve", "note": "Once."}))).await;
+    let line = json!({"seq": 1, "time": "2026-01-01T00:00:00Z", "kind": "output", "text": "ü \0"});
+    api.ok("task.log", json!({"task_id": done["id"], "lines": [line]})).await;
     let usage = json!({"input_tokens": 1});
-    api.update(&done, json!({"status": "DONE", "result": "完成".repeat(700), "note": "a \0 note", "change": change, "usage": usage})).await;
+    api.update(&done, json!({"status": "DONE", "result": "完成".repeat(700), "note": "a \0 note", "change": change, "usage": usage, "ran_with": {"provider": "claude", "model": "m"},
+        "verification": {"check": {"by": "make", "is_good": true, "text": "ok"}}})).await;
+    api.ok("agent.update_status", json!({"branch": "main"})).await;
+    let land = hub.request(Method::PATCH, &format!("/api/tasks/{}", text(&done["id"])));
+    assert_eq!(hub.send(land.json(&json!({"land": "merge", "branch": "main"}))).await.0, 200);
     let asked = web
-        .ok("task.delegate", json!({"title": "Asks", "skill": "sql", "depends_on": done["id"]}))
+        .ok("task.delegate", json!({"title": "Asks", "skill": "sql", "depends_on": done["id"], "follows": done["id"]}))
         .await;
     api.update(&asked, json!({"status": "INPUT_REQUIRED", "note": "Which table?"})).await;
-    web.ok("task.delegate", retried()).await;
+    let waits = web.ok("task.delegate", retried()).await;
+    web.ok("task.delegate", json!({"title": "Again", "repeats": waits["id"]})).await;
     api.ok("agent.message", json!({"to_agent": "web", "text": "Hello"})).await;
     drop((web, api));
     eventually("both have left", async || hub.get("/api/stats").await["online_agents"] == 0).await;
@@ -58,10 +77,12 @@ async fn contents(hub: &Hub) -> Value {
             .iter()
             .map(|file| format!("/api/files/{}", text(&file["id"])));
         let own = format!("/api/tasks/{}", text(&task["id"]));
-        for path in files.chain([format!("{own}/events"), own]) {
+        for path in files.chain([format!("{own}/events"), format!("{own}/log"), own]) {
             contents[&path] = hub.get(&path).await;
         }
     }
+    contents["usage"] = hub.get("/api/usage?since=100years").await["groups"].take();
+    assert_eq!(contents["usage"][0]["tasks"], contents["stats"]["completed_tasks"]);
     let mut web = hub.register(None, json!({"name": "web", "instance": "w"})).await;
     contents["inbox"] = web.ok("task.pending", json!({"peek": true})).await;
     contents["retried"] = web.ok("task.delegate", retried()).await;
@@ -130,11 +151,11 @@ async fn everything_moves_from_sqlite_to_postgres_and_back_while_each_serves() {
     let back = restored(Machine::new().on_sqlite(), &moved.machine.path("second.backup")).await;
 
     let expected = contents(&original).await;
-    assert_eq!(expected["stats"]["total_tasks"], 3);
+    assert_eq!(expected["stats"]["total_tasks"], 4);
     for hub in [moved, back] {
         assert_holds(&contents(&hub).await, &expected, "");
         hub.agent("newcomer").await.delegate("api").await;
-        assert_eq!(hub.get("/api/tasks").await["count"], 4);
+        assert_eq!(hub.get("/api/tasks").await["count"], 5);
     }
 }
 
@@ -198,7 +219,7 @@ async fn what_cannot_be_backed_up_or_restored_is_refused_and_changes_nothing() {
         assert_mentions(machine.run(&["restore", "bad"]).await.unwrap_err(), complaint);
     }
     let copy = restored(machine, &hub.machine.path("good")).await;
-    assert_eq!(copy.get("/api/stats").await["total_tasks"], 3);
+    assert_eq!(copy.get("/api/stats").await["total_tasks"], 4);
 }
 
 #[tokio::test]
@@ -235,6 +256,7 @@ async fn the_samples_of_every_format_open_whole() {
         assert!(fs::read(sample.join("backup")).unwrap() == backup);
         for hub in hubs {
             assert_holds(&contents(&hub).await, &expected, &sample.display().to_string());
+            assert_eq!(hub.get("/api/tasks?q=table+asks").await["count"], 1);
         }
     }
 }

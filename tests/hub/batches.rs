@@ -42,11 +42,6 @@ fn assert_answers_mixed(answers: &Value) {
     assert_eq!(answer_to(answers, Value::Null)["error"]["code"], -32600);
 }
 
-async fn next_line(proxy: &mut Proxy) -> Value {
-    let line = soon("the proxy's answer", proxy.stdout.as_mut().unwrap().next_line()).await;
-    serde_json::from_str(&line.unwrap().unwrap()).unwrap()
-}
-
 #[tokio::test]
 async fn every_transport_answers_a_batch_with_one_array() {
     let hub = Hub::open().await;
@@ -74,9 +69,9 @@ async fn every_transport_answers_a_batch_with_one_array() {
     let mut proxy = Proxy::named(&hub.client_machine(), "d").await;
     proxy.write(json!([notification()])).await;
     proxy.write(mixed()).await;
-    assert_answers_mixed(&next_line(&mut proxy).await);
+    assert_answers_mixed(&proxy.next_message().await);
     proxy.write("[]").await;
-    assert_eq!(next_line(&mut proxy).await["error"]["code"], -32600);
+    assert_eq!(proxy.next_message().await["error"]["code"], -32600);
 }
 
 #[tokio::test]
@@ -88,7 +83,7 @@ async fn a_proxys_batch_marks_its_news_as_read_and_outlives_a_cancelled_call() {
     let task = sender.delegate("api").await;
     let fetch = |id| tool(id, "get_pending_tasks", json!({}));
     proxy.write(json!([fetch(11), fetch(12)])).await;
-    assert_mentions(answer_to(&next_line(&mut proxy).await, 11), text(&task["id"]));
+    assert_mentions(answer_to(&proxy.next_message().await, 11), text(&task["id"]));
     hub.task_reaches(&task, "delivery", "read").await;
 
     let sent =
@@ -99,5 +94,5 @@ async fn a_proxys_batch_marks_its_news_as_read_and_outlives_a_cancelled_call() {
     proxy
         .write(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}))
         .await;
-    assert_eq!(answer_to(&next_line(&mut proxy).await, 14)["result"], json!({}));
+    assert_eq!(answer_to(&proxy.next_message().await, 14)["result"], json!({}));
 }

@@ -1,10 +1,14 @@
 //! The manual against the programs.
 
 mod commands;
+mod help;
 mod interfaces;
 mod links;
 mod page;
+mod reader;
 mod readme;
+mod settings;
+mod tutorial;
 
 use std::{
     collections::BTreeSet,
@@ -23,7 +27,7 @@ fn path(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), name].iter().collect()
 }
 
-/// The files with this extension in a directory and below it, but for what tools put there.
+/// The files with this extension in a directory and below it, except what build tools put there.
 fn files(dir: &Path, extension: &str) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for entry in fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path()) {
@@ -39,10 +43,14 @@ fn files(dir: &Path, extension: &str) -> Vec<PathBuf> {
 
 /// All the Rust in a directory, as one text.
 fn code(dir: &str) -> String {
-    files(&path(dir), "rs").iter().map(|file| fs::read_to_string(file).unwrap()).collect()
+    let without_tests = |file| {
+        let code = fs::read_to_string(file).unwrap();
+        code.split("\nmod tests {").next().unwrap().to_owned()
+    };
+    files(&path(dir), "rs").into_iter().map(without_tests).collect()
 }
 
-/// What the pattern's first group takes at each match.
+/// The text of the pattern's first group at each match.
 fn found<T: FromIterator<String>>(pattern: &str, text: &str) -> T {
     Regex::new(pattern).unwrap().captures_iter(text).map(|groups| groups[1].to_owned()).collect()
 }

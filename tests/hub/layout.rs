@@ -1,52 +1,48 @@
 //! The code against ARCHITECTURE.md: what may depend on what, and that the map has every crate.
 
+mod modules;
+
 use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
 };
 
+use regex::Regex;
 use serde_json::Value;
+
+use self::modules::Graph;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// Each crate's directory, with those of the crates of ours that it may use. The binaries at the
-/// root may use any.
-const MAY_USE: &[(&str, &[&str])] = &[
-    ("access", &[]),
-    ("disk", &[]),
-    ("process", &[]),
-    ("protocol", &[]),
-    ("llm", &["protocol"]),
-    ("providers", &["disk"]),
-    ("server/core", &["protocol"]),
-    ("server", &["access", "disk", "llm", "protocol", "server/core"]),
-    ("client", &["disk", "protocol"]),
-    ("crates/workspace", &["disk", "process", "protocol"]),
-    ("client-proxy", &["client", "crates/workspace", "disk", "llm", "protocol", "providers"]),
-    ("agents/gateway", &["access", "client", "disk", "protocol", "providers"]),
-    (
-        "agents/runtime",
-        &["access", "client", "crates/workspace", "disk", "llm", "process", "protocol"],
-    ),
-    (
-        "agents/worker",
-        &[
-            "agents/runtime",
-            "client",
-            "crates/workspace",
-            "disk",
-            "process",
-            "protocol",
-            "providers",
-        ],
-    ),
+/// Each crate's directory, with the crates of ours that it may use, by their directories' last parts.
+/// The binaries at the root may use any.
+const MAY_USE: &[(&str, &str)] = &[
+    ("crates/access", ""),
+    ("crates/disk", ""),
+    ("crates/text", ""),
+    ("crates/process", "text"),
+    ("crates/protocol", "text"),
+    ("crates/llm", "protocol text"),
+    ("crates/providers", "disk process text"),
+    ("crates/workspace", "disk process protocol providers text"),
+    ("crates/client", "disk protocol providers workspace"),
+    ("server/core", "protocol text"),
+    ("server", "access core disk llm protocol text"),
+    ("client-proxy", "client disk llm protocol providers text workspace"),
+    ("agents/gateway", "access client disk process protocol providers text workspace"),
+    ("agents/runtime", "access client disk llm process protocol providers text workspace"),
+    ("agents/worker", "client disk process protocol providers runtime text workspace"),
+    ("agents/service", "client disk process protocol providers server text worker"),
+    ("bench", "process protocol support workspace"),
+    ("tests/checker", "protocol"),
+    ("tests/support", ""),
 ];
 
 /// The crates that the rules are made of, and the only libraries that those may use.
-const PURE_CRATES: [&str; 2] = ["protocol", "server/core"];
-const PURE_LIBRARIES: [&str; 8] =
-    ["chrono", "humantime", "serde", "serde_json", "strsim", "thiserror", "utoipa", "uuid"];
+const PURE_CRATES: [&str; 3] = ["crates/protocol", "crates/text", "server/core"];
+const PURE_LIBRARIES: &str = "bytesize chrono encoding_rs humantime jsonrpsee-types serde serde-saphyr \
+                              serde_json strsim strum thiserror utoipa uuid";
 
 /// The server's modules, of which each may use only those after it.
 const LAYERS: [&str; 5] = ["transport", "operations", "hub", "writer", "store"];
@@ -84,16 +80,32 @@ fn crates() -> Vec<Crate> {
     crates.filter(|it| !it.dir.is_empty()).collect()
 }
 
-/// The files of a module of the server's.
-fn files_of(module: &Path) -> Vec<PathBuf> {
-    let mut files = vec![module.with_extension("rs")];
-    for entry in fs::read_dir(module).into_iter().flatten() {
-        let path = entry.unwrap().path();
-        if path.extension().is_some_and(|it| it == "rs") {
-            files.extend(files_of(&path.with_extension("")));
+/// The `src` of every crate that is a part of the product.
+fn source_dirs() -> Vec<PathBuf> {
+    let dirs = crates()
+        .into_iter()
+        .map(|it| it.dir)
+        .filter(|dir| !dir.starts_with("tests/") && dir != "bench");
+    dirs.chain([String::new()]).map(|dir| Path::new(ROOT).join(dir).join("src")).collect()
+}
+
+/// The lines that match `pattern` in the product's code outside the crate `home`. Comments and tests
+/// do not count.
+fn uses_outside(home: &str, pattern: &str) -> Vec<String> {
+    let (pattern, mut found) = (Regex::new(pattern).unwrap(), Vec::new());
+    let mut paths = source_dirs();
+    paths.retain(|dir| !dir.starts_with(Path::new(ROOT).join(home)));
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|it| it == "rs") && !path.ends_with("tests.rs") {
+            let file = fs::read_to_string(&path).unwrap();
+            let lines = file.lines().take_while(|line| *line != "mod tests {").map(str::trim);
+            let matches = lines.filter(|line| !line.starts_with("//") && pattern.is_match(line));
+            found.extend(matches.map(|line| format!("{}: {line}", path.display())));
         }
     }
-    files
+    found
 }
 
 #[test]
@@ -102,7 +114,9 @@ fn crates_depend_on_each_other_only_as_the_table_allows() {
         let row = MAY_USE.iter().find(|(name, _)| *name == dir);
         let (_, allowed) = row.unwrap_or_else(|| panic!("{dir}/ needs a row in MAY_USE"));
         for used in uses {
-            assert!(allowed.contains(&&*used), "{dir}/ must not depend on {used}/");
+            let is_allowed =
+                allowed.split(' ').any(|name| Path::new(&used).file_name().unwrap() == name);
+            assert!(is_allowed, "{dir}/ must not depend on {used}/");
         }
     }
 }
@@ -113,7 +127,7 @@ fn the_rules_use_no_library_that_does_io() {
     for dir in PURE_CRATES {
         for library in &crates.iter().find(|it| it.dir == dir).unwrap().libraries {
             assert!(
-                PURE_LIBRARIES.contains(&&**library),
+                PURE_LIBRARIES.split(' ').any(|name| name == library),
                 "{dir}/ depends on {library}; if that has no I/O or async, add it to PURE_LIBRARIES"
             );
         }
@@ -130,13 +144,36 @@ fn the_code_map_names_every_crate() {
 
 #[test]
 fn no_layer_of_the_server_uses_one_above_it() {
-    for (depth, layer) in LAYERS.iter().enumerate() {
-        for file in files_of(&Path::new(ROOT).join("server/src").join(layer)) {
-            let code = fs::read_to_string(&file).unwrap();
-            for above in &LAYERS[..depth] {
-                let is_used = code.contains(&format!("{above}::"));
-                assert!(!is_used, "{} must not use `{above}`", file.display());
-            }
+    let graph = Graph::of(&Path::new(ROOT).join("server/src"));
+    for (depth, layer) in LAYERS.into_iter().enumerate() {
+        for above in &LAYERS[..depth] {
+            assert!(!graph.reaches(&[layer.into()], &[above.to_string()]), "{layer} uses {above}");
         }
     }
+}
+
+#[test]
+fn no_modules_use_each_other_in_a_circle() {
+    let circles = source_dirs().into_iter().map(|src| (Graph::of(&src).circles(), src));
+    let circles: Vec<_> = circles.filter(|(uses, _)| !uses.is_empty()).collect();
+    assert!(circles.is_empty(), "{circles:#?}");
+}
+
+#[test]
+fn only_providers_tells_one_cli_from_another_or_knows_its_paths() {
+    let pattern = r#"Provider::(Claude|Codex|Gemini|OpenCode|Qwen|Copilot|Pi)\b|["/]\.(claude|codex|gemini|opencode|qwen|copilot)|"(CLAUDE|CODEX|GEMINI)"#;
+    assert_eq!(uses_outside("crates/providers", pattern), [""; 0]);
+}
+
+#[test]
+fn only_process_starts_a_child() {
+    assert_eq!(
+        uses_outside("crates/process", r"\.spawn\(\)|command\.(output|status)\(\)"),
+        [""; 0]
+    );
+}
+
+#[test]
+fn only_workspace_runs_git() {
+    assert_eq!(uses_outside("crates/workspace", r#"Command::new\("git"\)"#), [""; 0]);
 }

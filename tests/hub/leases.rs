@@ -46,9 +46,10 @@ async fn a_holder_frozen_past_its_lease_loses_no_attempt_and_its_result_counts()
         (&json!(false), &json!("stalled"))
     );
     signal(&laptop.process, "CONT");
-    let done = laptop
+    laptop
         .ok("task_update", json!({"task_id": task["id"], "status": "DONE", "result": "late"}))
         .await;
+    let done = hub.task(&task).await;
     assert_eq!((&done["result"], &done["attempt"]), (&json!("late"), &json!(1)));
 }
 
@@ -147,4 +148,30 @@ async fn everything_arrives_while_the_hub_and_the_proxies_restart_in_turn() {
         json!(vec!["DONE"; 18])
     );
     assert_eq!(hub.get("/api/stats").await["total_agents"], 2);
+}
+
+#[tokio::test]
+async fn a_task_is_held_up_for_as_long_as_it_waits_for_an_absent_agent() {
+    let hub = Hub::open().await;
+    let (mut sender, holder) =
+        (hub.agent("sender").await, json!({"name": "w", "project": "api", "instance": "i"}));
+    let mut agent = hub.register(None, holder.clone()).await;
+    let (started, queued) = (sender.delegate("w").await, sender.delegate("w").await);
+    agent.update(&started, json!({"status": "IN_PROGRESS"})).await;
+    sender
+        .ok("task.delegate", json!({"title": "T", "to_agent": "w", "depends_on": queued["id"]}))
+        .await;
+    let held_up = async |count| {
+        hub.until("the held-up tasks", async || {
+            hub.get("/api/tasks?held_up=true").await["count"] == count
+        })
+        .await
+    };
+    held_up(0).await;
+    drop(agent);
+    held_up(2).await;
+    let unrouted = sender.ok("task.delegate", json!({"title": "T", "to_project": "api"})).await;
+    assert_eq!(unrouted["awaits_agent"], true);
+    let _back = hub.register(None, holder).await;
+    held_up(0).await;
 }

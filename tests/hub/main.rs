@@ -1,4 +1,7 @@
 //! The real binaries, spoken to over real sockets and pipes.
+//!
+//! `scripts/test postgres` runs these tests again with their hubs on PostgreSQL. `on-postgres.txt`
+//! skips those that do not exercise the store, or that choose their store themselves.
 
 mod access;
 mod agent;
@@ -15,7 +18,6 @@ mod files;
 mod floods;
 mod formats;
 mod gateway;
-mod harness;
 mod layout;
 mod leases;
 mod llm;
@@ -23,17 +25,28 @@ mod mcp;
 mod messages;
 mod presence;
 mod proxy;
+mod quotas;
 mod replicas;
+mod replies;
 mod rest;
 mod retention;
 mod roles;
 mod routing;
+mod scopes;
+mod search;
+#[cfg(target_os = "linux")]
+mod service;
 mod settings;
 mod setup;
 #[cfg(target_os = "linux")]
 mod sync;
+mod task_log;
 mod tasks;
+mod team;
 mod terminal;
+mod usage;
 mod wake;
 mod webhook;
 mod worker;
+
+use bridge_test_support as harness;

@@ -3,33 +3,30 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::*;
+use crate::harness::{
+    client::{McpSession, last_message, rpc},
+    *,
+};
 
-/// A client of `/mcp`.
-pub(crate) struct Http {
-    path: &'static str,
-    session: Option<String>,
-}
+/// A client of `/mcp` that, like an older SDK, names no revision in its headers.
+pub(crate) struct Http(McpSession);
 
 impl Http {
     pub(crate) async fn with_session(hub: &Hub, path: &'static str) -> Self {
-        let mut client = Self { path, session: None };
-        let response = client.post(hub, "initialize", hello()).await;
-        client.session = Some(response.headers()["mcp-session-id"].to_str().unwrap().into());
-        client
+        let session = McpSession::initialize(&hub.into(), path, "cli").await.unwrap();
+        Self(McpSession { revision: None, ..session })
+    }
+
+    fn stateless(path: &'static str) -> Self {
+        Self(McpSession::stateless(path))
     }
 
     async fn post(&self, hub: &Hub, method: &str, params: Value) -> reqwest::Response {
-        let request = hub
-            .request(Method::POST, self.path)
-            .header("accept", "application/json, text/event-stream")
-            .json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-        let request = self.session.iter().fold(request, |it, id| it.header("mcp-session-id", id));
-        request.send().await.unwrap()
+        self.0.post(&hub.into(), method, &params).send().await.unwrap()
     }
 
-    async fn request(&self, hub: &Hub, method: &str, params: Value) -> Value {
-        last_event(self.post(hub, method, params).await).await
+    pub(crate) async fn request(&self, hub: &Hub, method: &str, params: Value) -> Value {
+        last_message(self.post(hub, method, params).await).await.unwrap()
     }
 
     pub(crate) async fn tool(
@@ -38,20 +35,12 @@ impl Http {
         name: &str,
         arguments: Value,
     ) -> Result<Value, Value> {
-        tool_result(
-            &self.request(hub, "tools/call", json!({"name": name, "arguments": arguments})).await,
-        )
+        tool_result(&self.request(hub, "tools/call", rpc::tool_params(name, &arguments)).await)
     }
 }
 
-async fn last_event(response: reqwest::Response) -> Value {
-    let events = response.text().await.unwrap();
-    let last = events.lines().filter_map(|line| line.strip_prefix("data: ")).next_back();
-    serde_json::from_str(last.unwrap_or(&events)).unwrap()
-}
-
 fn hello() -> Value {
-    json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "cli", "version": "1"}})
+    rpc::initialize_params("cli", rpc::REVISION)
 }
 
 #[tokio::test]
@@ -118,6 +107,54 @@ async fn a_cancelled_fetch_marks_nothing_as_read() {
 }
 
 #[tokio::test]
+async fn a_long_wait_becomes_a_stream_with_progress_that_ends_with_its_result_or_when_it_is_cancelled()
+ {
+    let hub = Hub::open().await;
+    let (api, mut web) = (Http::with_session(&hub, "/mcp?agent=api").await, hub.agent("web").await);
+    let fetch = json!({"name": "get_pending_tasks", "arguments": {"wait_seconds": 200}, "_meta": {"progressToken": 7}});
+    let waiting = api.post(&hub, "tools/call", fetch.clone()).await;
+    let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": rpc::ONLY_ID}});
+    api.0.post(&(&hub).into(), "", &json!({})).body(cancel.to_string()).send().await.unwrap();
+    assert_refused(tool_result(&last_message(waiting).await.unwrap()), "unavailable", "cancelled");
+
+    let waiting = api.post(&hub, "tools/call", fetch).await;
+    assert_eq!(waiting.headers()["content-type"], "text/event-stream");
+    let task = web.delegate("api").await;
+    let events = waiting.text().await.unwrap();
+    assert_mentions(&events, r#""progressToken":7"#);
+    assert_mentions(&events, text(&task["id"]));
+}
+
+#[tokio::test]
+async fn a_tool_call_is_answered_alike_whether_or_not_the_library_reads_it() {
+    let hub = Hub::open().await;
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    for (revision, meta) in [("2025-06-18", json!({})), ("2026-07-28", meta)] {
+        let session =
+            McpSession { revision: Some(revision), ..McpSession::stateless("/mcp?agent=a") };
+        let answer = async |tool, named, accepted| {
+            let params = json!({"name": tool, "arguments": {}, "_meta": meta});
+            let headers = [("accept", accepted), ("mcp-method", "tools/call"), ("mcp-name", named)];
+            let headers = headers
+                .map(|(name, value): (&str, &str)| (name.parse().unwrap(), value.parse().unwrap()));
+            let request = session.post(&(&hub).into(), "tools/call", &params);
+            let response = request.headers(headers.into_iter().collect()).send().await.unwrap();
+            (response.status(), last_message(response).await.unwrap())
+        };
+        let (usual, weighted) =
+            ("application/json, text/event-stream", "application/json;q=1, text/event-stream");
+        for (tool, named) in
+            [("agent_list", "agent_list"), ("task_get", "task_get"), ("agent_list", "task_list")]
+        {
+            assert_eq!(answer(tool, named, usual).await, answer(tool, named, weighted).await);
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_session_outlives_the_hub_and_ends_on_delete() {
     let mut hub = Hub::open().await;
     let client = Http::with_session(&hub, "/mcp").await;
@@ -133,7 +170,7 @@ async fn a_session_outlives_the_hub_and_ends_on_delete() {
     );
 
     let on_session = |method| {
-        hub.request(method, "/mcp").header("mcp-session-id", client.session.as_ref().unwrap())
+        hub.request(method, "/mcp").header("mcp-session-id", client.0.id.as_ref().unwrap())
     };
     assert_eq!(hub.send(on_session(Method::GET)).await.0, 405);
     assert_eq!(hub.send(on_session(Method::DELETE)).await.0, 204);
@@ -144,7 +181,7 @@ async fn a_session_outlives_the_hub_and_ends_on_delete() {
 #[tokio::test]
 async fn a_stateless_caller_is_known_by_its_secret_key_and_by_nothing_public() {
     let mut hub = Hub::open().await;
-    let client = Http { path: "/mcp", session: None };
+    let client = Http::stateless("/mcp");
     let me = client
         .tool(&hub, "agent_register", json!({"name": "a", "agent_key": "mine"}))
         .await
@@ -156,10 +193,8 @@ async fn a_stateless_caller_is_known_by_its_secret_key_and_by_nothing_public() {
         assert_refused(outcome, "not_registered", "agent_key");
     }
     let params = json!({"title": "T", "to_agent": "a", "agent_key": me["agent_key"]});
-    assert_eq!(
-        client.tool(&hub, "task_delegate", params.clone()).await.unwrap()["from_agent"],
-        me["id"]
-    );
+    let task = client.tool(&hub, "task_delegate", params.clone()).await.unwrap();
+    assert_eq!(hub.task(&task).await["from_agent"], me["id"]);
     assert_eq!(
         client.request(&hub, "task.delegate", params).await["result"]["from_agent"],
         me["id"]
@@ -170,10 +205,10 @@ async fn a_stateless_caller_is_known_by_its_secret_key_and_by_nothing_public() {
 #[tokio::test]
 async fn stateless_callers_that_share_a_url_are_one_agent_and_sessions_are_not() {
     let hub = Hub::open().await;
-    let shared = Http { path: "/mcp?agent=api&project=shop", session: None };
+    let shared = Http::stateless("/mcp?agent=api&project=shop");
     let calls = (0..10).map(|_| shared.tool(&hub, "agent_heartbeat", json!({})));
     futures_util::future::try_join_all(calls).await.unwrap();
-    Http::with_session(&hub, shared.path).await;
+    Http::with_session(&hub, shared.0.path).await;
     assert_eq!(column(&hub.get("/api/agents").await["agents"], "name"), json!(["api", "api-2"]));
 }
 
@@ -194,7 +229,7 @@ async fn every_tool_has_a_schema_that_every_client_accepts() {
         }
     }
     let hub = Hub::open().await;
-    let direct = Http { path: "/mcp", session: None }.request(&hub, "tools/list", json!({})).await;
+    let direct = Http::stateless("/mcp").request(&hub, "tools/list", json!({})).await;
     let legacy = Sse::open(&hub, "/sse").await.request("tools/list", json!({})).await.1;
     let proxied =
         Proxy::named(&hub.client_machine(), "a").await.request("tools/list", json!({})).await;
@@ -227,19 +262,12 @@ async fn a_wait_becomes_an_mcp_task_that_outlives_the_hub_and_ends_with_the_news
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
             "io.modelcontextprotocol/clientCapabilities": {"extensions": {"io.modelcontextprotocol/tasks": {}}},
         });
-        let request = (hub.request(Method::POST, "/mcp?agent=web"))
-            .header("accept", "application/json, text/event-stream")
-            .header("mcp-protocol-version", "2026-07-28")
+        let client =
+            McpSession { revision: Some("2026-07-28"), ..McpSession::stateless("/mcp?agent=web") };
+        let request = (client.post(&hub.into(), method, &params))
             .header("mcp-method", method)
             .header("mcp-name", text(params.get("name").unwrap_or(&params["taskId"])));
-        last_event(
-            request
-                .json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
-                .send()
-                .await
-                .unwrap(),
-        )
-        .await
+        last_message(request.send().await.unwrap()).await.unwrap()
     };
     let _api = hub.agent("api").await;
     let delegate = json!({"name": "task_delegate", "arguments": {"title": "T", "to_agent": "api"}});

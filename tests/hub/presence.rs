@@ -1,6 +1,6 @@
 //! Heartbeats, silence and reconnecting.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -98,4 +98,20 @@ async fn time_in_which_the_hub_is_frozen_counts_against_no_heartbeat() {
     // The other agent's wait outlasts the hub's first sweeps.
     hub.agent("b").await.ok("task.pending", json!({"wait_seconds": 0.5})).await;
     assert_eq!(hub.get("/api/agents").await["agents"][0]["status"], "ONLINE");
+}
+
+#[tokio::test]
+async fn after_a_restart_an_agent_that_is_not_back_was_last_seen_when_the_hub_stopped() {
+    let mut hub = Hub::open().await;
+    let mut agent = hub.agent("a").await;
+    tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+    agent.ok("agent.heartbeat", json!({})).await;
+    let time = |agent: Value| {
+        text(&agent["last_heartbeat"]).parse::<chrono::DateTime<chrono::Utc>>().unwrap()
+    };
+    let heard = time(hub.sees("a", "ONLINE").await);
+    hub.stop().await;
+    let stopped = chrono::Utc::now();
+    hub.start().await;
+    assert!((heard..=stopped).contains(&time(hub.sees("a", "OFFLINE").await)));
 }

@@ -85,7 +85,7 @@ async fn it_exits_with_its_client() {
     hub.sees("a", "ONLINE").await;
     proxy.begin_tool("get_pending_tasks", json!({"wait_seconds": 200})).await;
 
-    drop(proxy.process.stdin.take());
+    proxy.pipes.close_stdin();
     assert!(soon("its exit", proxy.process.wait()).await.unwrap().success());
     hub.sees("a", "OFFLINE").await;
 }
@@ -97,9 +97,9 @@ async fn a_fetch_whose_result_cannot_be_written_leaves_it_unread() {
     proxy.me().await;
     let task = hub.agent("web").await.delegate("api").await;
 
-    proxy.stdout = None;
+    proxy.pipes.close_stdout();
     proxy.begin_tool("get_pending_tasks", json!({})).await;
-    drop(proxy.process.stdin.take());
+    proxy.pipes.close_stdin();
     soon("its exit", proxy.process.wait()).await.unwrap();
     assert_mentions(text(&hub.get("/metrics").await), r#"method="task.pending",outcome="ok"} 1"#);
     assert_eq!(hub.task(&task).await["delivery"], "notified");

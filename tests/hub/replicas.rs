@@ -1,4 +1,4 @@
-//! Two hubs on one PostgreSQL. The rest of the suite also runs on PostgreSQL, with one hub.
+//! Two hubs on one PostgreSQL. The other tests of the store also run on PostgreSQL, with one hub.
 
 mod connecting;
 mod failures;
@@ -11,12 +11,16 @@ use crate::{files::upload, harness::*, mcp::Http};
 
 async fn replicas(settings: &[(&str, &str)]) -> (Postgres, Hub, Hub) {
     let postgres = Postgres::open().await;
+    let (one, other) = replicas_on(&postgres, settings).await;
+    (postgres, one, other)
+}
+
+async fn replicas_on(postgres: &Postgres, settings: &[(&str, &str)]) -> (Hub, Hub) {
     let machine = || {
         settings.iter().fold(postgres.hub_machine(), |it, (name, value)| it.with_env(name, value))
     };
-    // Together, so that both find the database empty.
-    let (one, other) = tokio::join!(Hub::on(machine()), Hub::on(machine()));
-    (postgres, one, other)
+    // The hubs start together, so that both find the database empty.
+    tokio::join!(Hub::on(machine()), Hub::on(machine()))
 }
 
 #[tokio::test]
@@ -152,9 +156,9 @@ async fn behind_the_examples_nginx_agents_carry_on_when_either_replica_is_killed
     let (mut web, mut api) =
         (Proxy::named(&laptop, "web").await, Proxy::named(&laptop, "api").await);
     let ids = (web.me().await["id"].take(), api.me().await["id"].take());
-    let mut door = Hub::stopped(Machine::new());
-    (door.port, door.token) = (port, Some(token));
-    let stream = Sse::open(&door, "/sse?agent=curl").await;
+    let mut front = Hub::stopped(Machine::new());
+    (front.port, front.token) = (port, Some(token));
+    let stream = Sse::open(&front, "/sse?agent=curl").await;
     for _ in 0..3 {
         assert_eq!(stream.request("agent.heartbeat", json!({})).await.0, 200);
     }

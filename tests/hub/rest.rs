@@ -1,7 +1,7 @@
 //! The REST routes and `/ws`.
 
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -118,8 +118,15 @@ async fn a_search_reads_on_past_any_number_of_other_tasks_and_into_long_ones() {
     let task =
         |description: &str| json!({"title": "T", "to_agent": "a", "description": description});
     let oldest = agent.ok("task.delegate", task(&format!("{} needle", "hay ".repeat(5000)))).await;
-    for _ in 0..1100 {
-        agent.ok("task.delegate", task("hay")).await;
+    // Calls that overlap share their commits.
+    for _ in 0..11 {
+        let mut calls = Vec::new();
+        for _ in 0..100 {
+            calls.push(agent.begin("task.delegate", task("hay")).await);
+        }
+        for call in calls {
+            agent.finish(call).await.unwrap();
+        }
     }
     let newest = agent.ok("task.delegate", task("needle")).await;
 
@@ -134,4 +141,74 @@ async fn a_search_reads_on_past_any_number_of_other_tasks_and_into_long_ones() {
         (column(&second["tasks"], "id"), &second["next"]),
         (json!([oldest["id"]]), &json!(null))
     );
+}
+
+#[tokio::test]
+async fn a_repeat_takes_its_failed_dependents_along_and_both_can_be_listed() {
+    let hub = Hub::open().await;
+    let (mut web, mut api) = (hub.agent("web").await, hub.agent("api").await);
+    let mut send = async |params: Value| {
+        let task =
+            json!({"title": "T", "to_agent": "api", "description": "D", "depends_on": params});
+        web.ok("task.delegate", task).await
+    };
+    let first = send(json!([])).await;
+    let second = send(json!([first["id"]])).await;
+    let third = send(json!([first["id"], second["id"]])).await;
+    api.update(&first, json!({"status": "FAILED"})).await;
+    hub.task_reaches(&second, "status", "FAILED").await;
+    hub.task_reaches(&third, "status", "FAILED").await;
+
+    let again = web.ok("task.delegate", json!({"title": "T", "repeats": first["id"]})).await;
+    assert_eq!((&again["description"], &again["original"]), (&json!("D"), &first["id"]));
+    let listed = async |filter: &str, task: &Value| {
+        hub.get(&format!("/api/tasks?{filter}={}", text(&task["id"]))).await["tasks"].take()
+    };
+    let (dependents, new_second) =
+        (listed("depends_on", &again).await, listed("original", &second).await);
+    assert_eq!(column(&dependents, "original"), json!([third["id"], second["id"]]));
+    assert_eq!(column(&dependents, "status"), json!(["PENDING", "PENDING"]));
+    assert_eq!(dependents[0]["depends_on"], json!([again["id"], new_second[0]["id"]]));
+
+    // A second try leaves the dependents that have been sent again alone.
+    let last = web.ok("task.delegate", json!({"title": "T", "repeats": first["id"]})).await;
+    assert_eq!(listed("depends_on", &last).await, json!([]));
+    assert_eq!(column(&listed("original", &first).await, "id"), json!([last["id"], again["id"]]));
+}
+
+#[tokio::test]
+async fn usage_so_far_is_shown_and_is_no_news_and_no_history() {
+    let hub = Hub::open().await;
+    let (mut web, mut api) = (hub.agent("web").await, hub.agent("api").await);
+    let task = web.delegate("api").await;
+    api.update(&task, json!({"status": "IN_PROGRESS"})).await;
+    let history = format!("/api/tasks/{}/events", text(&task["id"]));
+    let (before, mut watcher) = (hub.get(&history).await, Socket::open(&hub, "/ws", None).await);
+    watcher.find(|it| it["type"] == "snapshot").await.unwrap();
+    api.update(&task, json!({"usage": {"cost_usd": 0.5}})).await;
+    watcher.find(|it| it["data"]["usage"]["cost_usd"] == 0.5).await.unwrap();
+    assert_eq!(hub.get(&history).await, before);
+    assert_eq!(web.ok("task.pending", json!({})).await["updates"], json!([]));
+}
+
+#[tokio::test]
+async fn an_agents_token_counts_only_its_own_tasks() {
+    let hub = Hub::guarded().await;
+    let token = hub.machine.token("laptop", "agent").await;
+    let (mut web, mut api) = (hub.agent("web").await, hub.agent("api").await);
+    let _own = hub.register(Some(&token), json!({"name": "own"})).await;
+    let others = web.delegate("api").await;
+    api.update(&others, json!({"status": "DONE"})).await;
+    web.delegate("own").await;
+
+    let read = async |path| hub.send(hub.anonymous(Method::GET, path).bearer_auth(&token)).await.1;
+    let stats = read("/api/stats").await;
+    assert_eq!(
+        [&stats["total_tasks"], &stats["pending_tasks"], &stats["completed_tasks"]],
+        [1, 1, 0]
+    );
+    assert!(entries(&read("/api/activity").await["throughput"]).all(|it| it["done"] == 0));
+    assert!(entries(&hub.get("/api/activity").await["throughput"]).any(|it| it["done"] == 1));
+    let mut watcher = Socket::open(&hub, "/ws", Some(&token)).await;
+    assert_eq!(watcher.find(|it| it["type"] == "snapshot").await.unwrap()["data"]["stats"], stats);
 }

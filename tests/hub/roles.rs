@@ -8,9 +8,23 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-/// The columns of both tables. `owner` and `stranger` are agents' tokens, and the agent, the task,
-/// the file and the sessions that a request names are all `owner`'s.
-const CALLERS: [&str; 5] = ["nobody", "viewer", "stranger", "owner", "operator"];
+/// The columns of both tables, each with the flags of its token. The agent, the task, the file and the sessions that a
+/// request names are all `owner`'s: a machine of Ann's, in the project `shop`.
+const CALLERS: [(&str, &str); 13] = [
+    ("nobody", ""),
+    ("viewer", "--role viewer"),
+    ("stranger", "--owner ann"),
+    ("bobs-pc", "--owner bob"),
+    ("bob", "--owner bob --role member"),
+    ("far-viewer", "--role viewer --project blog"),
+    ("far-agent", "--owner ann --project blog"),
+    ("far-member", "--owner ann --role member --project blog"),
+    ("far-operator", "--role operator --project blog"),
+    ("owner", "--owner ann --project shop"),
+    ("ann", "--owner ann --role member"),
+    ("near-operator", "--role operator --project shop"),
+    ("chief", "--role operator"),
+];
 
 /// The task's title and the file's content.
 const PRIVATE: &str = "words of the owner";
@@ -19,47 +33,58 @@ const SEES: u16 = 0;
 
 /// In the order in which they are tried, so what ends something comes after what needs it.
 #[rustfmt::skip]
-const ROUTES: &[(&str, [u16; 5])] = &[
-    //                                  nobody viewer stranger owner operator
-    ("GET /",                           [200,  200,   200,     200,  200]),
-    ("GET /assets/{*name}",             [200,  200,   200,     200,  200]),
-    ("GET /health",                     [200,  200,   200,     200,  200]),
-    ("GET /metrics",                    [401,  200,   200,     200,  200]),
-    ("GET /api/openapi.json",           [401,  200,   200,     200,  200]),
-    ("GET /api/stats",                  [401,  200,   200,     200,  200]),
-    ("GET /api/activity",               [401,  200,   200,     200,  200]),
-    ("GET /api/session",                [401,  200,   200,     200,  200]),
-    ("POST /api/session",               [401,  200,   200,     200,  200]),
-    ("DELETE /api/session",             [401,  204,   204,     204,  204]),
-    ("GET /api/agents",                 [401,  200,   200,     200,  200]),
-    ("GET /api/agents/{id}",            [401,  200,   200,     200,  200]),
-    ("PATCH /api/agents/{id}",          [401,  403,   403,     200,  200]),
-    ("GET /api/tasks",                  [401,  SEES,  200,     SEES, SEES]),
-    ("POST /api/tasks",                 [401,  403,   403,     403,  201]),
-    ("GET /api/tasks/{id}",             [401,  SEES,  403,     SEES, SEES]),
-    ("PATCH /api/tasks/{id}",           [401,  403,   403,     403,  SEES]),
-    ("GET /api/tasks/{id}/events",      [401,  200,   403,     200,  200]),
-    ("POST /api/files",                 [401,  403,   201,     201,  201]),
-    ("GET /api/files/{id}",             [401,  SEES,  403,     SEES, SEES]),
-    ("GET /api/tokens",                 [401,  403,   403,     403,  200]),
-    ("POST /api/tokens",                [401,  403,   403,     403,  201]),
-    ("POST /api/tokens/{name}/rotate",  [401,  403,   403,     403,  200]),
-    ("DELETE /api/tokens/{name}",       [401,  403,   403,     403,  204]),
-    ("GET /ws",                         [401,  SEES,  101,     SEES, SEES]),
-    ("GET /ws_proxy",                   [401,  101,   101,     101,  101]),
-    ("GET /sse",                        [401,  200,   200,     200,  200]),
-    ("POST /messages",                  [401,  404,   404,     200,  404]),
-    ("POST /mcp",                       [401,  404,   404,     200,  404]),
-    ("DELETE /mcp",                     [401,  404,   404,     204,  404]),
-    ("POST /api/tasks/{id}/purge",      [401,  403,   403,     403,  200]),
+const ROUTES: &[(&str, [u16; CALLERS.len()])] = &[
+    //                                                                             far   far   far   far               near
+    //                                               none  view  strng bobpc bob   view  agent membr oper  owner ann   oper  oper
+    ("GET /",                                       [200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("GET /assets/{*name}",                         [200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("GET /health",                                 [200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("GET /metrics",                                [401,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("GET /api/openapi.json",                       [401,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("GET /api/stats",                              [401,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("GET /api/activity",                           [401,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("GET /api/usage",                              [401,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("GET /api/session",                            [401,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("POST /api/session",                           [401,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("DELETE /api/session",                         [401,  204,  204,  204,  204,  204,  204,  204,  204,  204,  204,  204,  204]),
+    ("GET /api/agents",                             [401,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("GET /api/agents/{id}",                        [401,  200,  200,  200,  200,  404,  404,  404,  404,  200,  200,  200,  200]),
+    ("PATCH /api/agents/{id}",                      [401,  403,  403,  403,  403,  404,  404,  404,  404,  200,  200,  200,  200]),
+    ("DELETE /api/agents/{id}/shared_with/{owner}", [401,  403,  403,  403,  403,  404,  404,  404,  404,  403,  409,  409,  409]),
+    ("GET /api/tasks",                              [401,  SEES, 200,  200,  200,  200,  200,  200,  200,  SEES, SEES, SEES, SEES]),
+    ("GET /api/tasks/{id}",                         [401,  SEES, 403,  403,  403,  404,  404,  404,  404,  SEES, SEES, SEES, SEES]),
+    ("PATCH /api/tasks/{id}",                       [401,  403,  403,  403,  403,  403,  403,  404,  404,  403,  SEES, SEES, SEES]),
+    ("GET /api/tasks/{id}/events",                  [401,  200,  403,  403,  403,  404,  404,  404,  404,  200,  200,  200,  200]),
+    ("GET /api/tasks/{id}/log",                     [401,  200,  403,  403,  403,  404,  404,  404,  404,  200,  200,  200,  200]),
+    ("POST /api/files",                             [401,  403,  201,  201,  201,  403,  201,  201,  201,  201,  201,  201,  201]),
+    ("GET /api/files/{id}",                         [401,  SEES, 403,  403,  403,  404,  404,  404,  404,  SEES, SEES, SEES, SEES]),
+    ("GET /api/tokens",                             [401,  403,  403,  403,  403,  403,  403,  403,  403,  403,  403,  403,  200]),
+    ("POST /api/tokens",                            [401,  403,  403,  403,  403,  403,  403,  403,  403,  403,  403,  403,  201]),
+    ("POST /api/tokens/{name}/rotate",              [401,  403,  403,  403,  403,  403,  403,  403,  403,  403,  403,  403,  200]),
+    ("DELETE /api/tokens/{name}",                   [401,  403,  403,  403,  403,  403,  403,  403,  403,  403,  403,  403,  204]),
+    ("GET /ws",                                     [401,  SEES, 101,  101,  101,  101,  101,  101,  101,  SEES, SEES, SEES, SEES]),
+    ("GET /ws_proxy",                               [401,  101,  101,  101,  101,  101,  101,  101,  101,  101,  101,  101,  101]),
+    ("GET /sse",                                    [401,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200,  200]),
+    ("POST /messages",                              [401,  404,  404,  404,  404,  404,  404,  404,  404,  200,  404,  404,  404]),
+    ("POST /mcp",                                   [401,  404,  404,  404,  404,  404,  404,  404,  404,  200,  404,  404,  404]),
+    ("DELETE /mcp",                                 [401,  404,  404,  404,  404,  404,  404,  404,  404,  204,  404,  404,  404]),
+    ("POST /api/tasks",                             [401,  403,  403,  403,  201,  403,  403,  404,  404,  403,  201,  201,  201]),
+    ("POST /api/agents/{id}/retire",                [401,  403,  403,  403,  403,  404,  404,  404,  404,  200,  200,  200,  200]),
+    ("POST /api/tasks/{id}/purge",                  [401,  403,  403,  403,  403,  403,  403,  403,  404,  403,  403,  200,  200]),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Answer {
     /// HTTP's 401.
     Shut,
-    Forbidden,
-    Unregistered,
+    /// `forbidden`.
+    Deny,
+    /// `not_registered`.
+    Anon,
+    /// There is no such task or agent.
+    Gone,
+    /// The new task waits for a yes.
+    Held,
     Done,
     /// Done, with the private words in the result.
     Sees,
@@ -68,20 +93,22 @@ use Answer::*;
 
 /// Whoever registers is an agent like any other, even with an operator's token.
 #[rustfmt::skip]
-const OPERATIONS: &[(&str, [Answer; 5])] = &[
-    //                       nobody viewer        stranger   owner operator
-    ("agent.register",      [Shut,  Forbidden,    Done,      Done, Done]),
-    ("agent.heartbeat",     [Shut,  Unregistered, Done,      Done, Done]),
-    ("agent.update_status", [Shut,  Unregistered, Done,      Done, Done]),
-    ("agent.list",          [Shut,  Done,         Done,      Done, Done]),
-    ("task.pending",        [Shut,  Unregistered, Done,      Sees, Done]),
-    ("task.list",           [Shut,  Unregistered, Done,      Sees, Done]),
-    ("task.get",            [Shut,  Unregistered, Forbidden, Sees, Forbidden]),
-    ("task.wait",           [Shut,  Unregistered, Forbidden, Sees, Forbidden]),
-    ("task.update",         [Shut,  Unregistered, Forbidden, Sees, Forbidden]),
-    ("inbox.ack",           [Shut,  Unregistered, Done,      Done, Done]),
-    ("agent.message",       [Shut,  Unregistered, Done,      Done, Done]),
-    ("task.delegate",       [Shut,  Unregistered, Done,      Done, Done]),
+const OPERATIONS: &[(&str, [Answer; CALLERS.len()])] = &[
+    //                                                     far   far   far   far               near
+    //                       none  view  strng bobpc bob   view  agent membr oper  owner ann   oper  oper
+    ("agent.register",      [Shut, Deny, Done, Done, Deny, Deny, Done, Deny, Done, Done, Deny, Done, Done]),
+    ("agent.heartbeat",     [Shut, Anon, Done, Done, Anon, Anon, Done, Anon, Done, Done, Anon, Done, Done]),
+    ("agent.update_status", [Shut, Anon, Done, Done, Anon, Anon, Done, Anon, Done, Done, Anon, Done, Done]),
+    ("agent.list",          [Shut, Done, Done, Done, Done, Done, Done, Done, Done, Done, Done, Done, Done]),
+    ("task.pending",        [Shut, Anon, Done, Done, Anon, Anon, Done, Anon, Done, Sees, Anon, Done, Done]),
+    ("task.list",           [Shut, Anon, Done, Done, Anon, Anon, Done, Anon, Done, Sees, Anon, Done, Done]),
+    ("task.get",            [Shut, Anon, Deny, Deny, Anon, Anon, Gone, Anon, Gone, Sees, Anon, Deny, Deny]),
+    ("task.wait",           [Shut, Anon, Deny, Deny, Anon, Anon, Gone, Anon, Gone, Sees, Anon, Deny, Deny]),
+    ("task.update",         [Shut, Anon, Deny, Deny, Anon, Anon, Gone, Anon, Gone, Sees, Anon, Deny, Deny]),
+    ("task.log",            [Shut, Anon, Deny, Deny, Anon, Anon, Gone, Anon, Gone, Done, Anon, Deny, Deny]),
+    ("inbox.ack",           [Shut, Anon, Done, Done, Anon, Anon, Done, Anon, Done, Done, Anon, Done, Done]),
+    ("agent.message",       [Shut, Anon, Done, Deny, Anon, Anon, Gone, Anon, Gone, Done, Anon, Deny, Deny]),
+    ("task.delegate",       [Shut, Anon, Done, Held, Anon, Anon, Gone, Anon, Gone, Done, Anon, Held, Held]),
 ];
 
 #[test]
@@ -99,10 +126,10 @@ async fn each_route_answers_each_token_as_the_table_says() {
     let session = scene.session("owner").await;
     for (route, expected) in ROUTES {
         let mut answers = Vec::new();
-        for caller in CALLERS {
+        for (caller, _) in CALLERS {
             answers.push(scene.visit(caller, route, &endpoint, &session).await);
         }
-        assert_eq!(answers, expected, "{route} for {CALLERS:?}");
+        assert_eq!(answers, expected, "{route}");
     }
 }
 
@@ -110,11 +137,18 @@ async fn each_route_answers_each_token_as_the_table_says() {
 async fn each_operation_answers_each_token_as_the_table_says_on_every_transport() {
     for path in ["/ws_proxy", "/sse", "/mcp"] {
         let scene = Scene::new().await;
-        for (column, caller) in CALLERS.into_iter().enumerate() {
+        for (column, (caller, _)) in CALLERS.into_iter().enumerate() {
             let mut line = Line::open(&scene, caller, path).await;
             for (operation, expected) in OPERATIONS {
                 let answer = line.call(&scene, caller, operation).await;
-                assert_eq!(answer, expected[column], "{operation} by {caller} on {path}");
+                // A tool's reply to a write repeats nothing of the task.
+                let is_brief =
+                    (path, *operation, expected[column]) == ("/mcp", "task.update", Sees);
+                assert_eq!(
+                    answer,
+                    if is_brief { Done } else { expected[column] },
+                    "{operation} by {caller} on {path}"
+                );
             }
         }
     }
@@ -131,7 +165,7 @@ async fn a_request_that_fits_no_route_is_refused_in_json() {
     }
 }
 
-/// A guarded hub on which `owner`'s agent, now offline, has a task. `owner` has a file too.
+/// A guarded hub on which `owner`'s agent, now offline, has a task with a file.
 struct Scene {
     hub: Hub,
     tokens: Vec<(&'static str, String)>,
@@ -142,17 +176,22 @@ struct Scene {
 impl Scene {
     async fn new() -> Self {
         let hub = Hub::guarded().await;
-        let mut tokens = vec![("operator", hub.token.clone().unwrap())];
-        for (name, role) in [("viewer", "viewer"), ("stranger", "agent"), ("owner", "agent")] {
-            tokens.push((name, hub.machine.token(name, role).await));
+        let mut tokens = Vec::new();
+        for (name, flags) in &CALLERS[1..] {
+            tokens.push((
+                *name,
+                hub.machine.token_with(name, &Vec::from_iter(flags.split(' '))).await,
+            ));
         }
         let mut scene = Self { hub, tokens, task: Value::Null, file: Value::Null };
-        let mut agent = scene.hub.register(scene.token("owner"), json!({"name": "a"})).await;
-        scene.task = agent.ok("task.delegate", json!({"title": PRIVATE, "to_agent": "a"})).await;
-        drop(agent);
-        scene.hub.sees("a", "OFFLINE").await;
         let upload = scene.request("owner", "POST", "/api/files?name=f").body(PRIVATE);
         scene.file = scene.hub.send(upload).await.1;
+        let mut agent = scene.hub.register(scene.token("owner"), json!({"name": "a"})).await;
+        let task = json!({"title": PRIVATE, "to_agent": "a", "files": scene.file["id"]});
+        scene.task = agent.ok("task.delegate", task).await;
+        agent.update(&scene.task, json!({"status": "IN_PROGRESS"})).await;
+        drop(agent);
+        scene.hub.sees("a", "OFFLINE").await;
         scene
     }
 
@@ -192,6 +231,7 @@ impl Scene {
             .replace("tasks/{id}", &format!("tasks/{}", text(&self.task["id"])))
             .replace("files/{id}", &format!("files/{}", text(&self.file["id"])))
             .replace("{name}", "spare")
+            .replace("{owner}", "bob")
             .replace("{*name}", "index.js");
         let path = if path == "/messages" { endpoint.into() } else { format!("{path}?name=f") };
         let request = self.request(caller, method, &path).header("mcp-session-id", session);
@@ -202,6 +242,7 @@ impl Scene {
                 .header("sec-websocket-version", "13")
                 .header("sec-websocket-key", "AAAAAAAAAAAAAAAAAAAAAA=="),
             "GET" | "DELETE" => request,
+            "PATCH" if route.contains("/tasks/") => request.json(&json!({"note": "Hello"})),
             _ if route.contains("/api/") => request.json(&json!({
                 "name": "spare", "title": "T", "to_agent": "a", "paused_until": "2000-01-01T00:00:00Z",
             })),
@@ -256,7 +297,7 @@ impl Line {
         let task = &scene.task["id"];
         let mut params = json!({
             "name": "a", "title": "T", "text": "Hello", "note": "Hello",
-            "task_id": task, "task_ids": [task], "ids": [task], "timeout_seconds": "1ms",
+            "task_id": task, "task_ids": [task], "ids": [task], "timeout_seconds": "1ms", "lines": [],
         });
         if ["agent.message", "task.delegate"].contains(&operation) {
             params = json!({"to_agent": scene.task["to_agent"], "title": "T", "text": "Hello"});
@@ -294,9 +335,11 @@ impl Answer {
         let kind = value.get("data").unwrap_or(value)["kind"].as_str();
         match (outcome.is_ok(), kind, value.to_string().contains(PRIVATE)) {
             (true, _, true) => Sees,
+            (true, _, false) if value["awaits_acceptance"] == true => Held,
             (true, _, false) => Done,
-            (false, Some("forbidden"), false) => Forbidden,
-            (false, Some("not_registered"), false) => Unregistered,
+            (false, Some("task_not_found" | "agent_not_found"), false) => Gone,
+            (false, Some("forbidden"), false) => Deny,
+            (false, Some("not_registered"), false) => Anon,
             _ => panic!("an answer that no cell stands for: {value}"),
         }
     }

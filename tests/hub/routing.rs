@@ -148,7 +148,7 @@ async fn the_proxy_stamps_the_source_and_warns_of_unpushed_work() {
         let head = shop.shell(&format!("{change}; git rev-parse HEAD")).await;
         let task = proxy.ok("task_delegate", json!({"title": "T", "to_agent": "a"})).await;
         assert_eq!(
-            task["source"],
+            hub.task(&task).await["source"],
             json!({"branch": "topic", "commit": head.trim(), "unpushed": unpushed})
         );
         assert_eq!(task.get("warning").is_some(), unpushed);

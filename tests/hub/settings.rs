@@ -69,11 +69,22 @@ async fn a_wrong_setting_is_named_and_a_secret_is_not_repeated() {
 }
 
 #[tokio::test]
+async fn help_shows_the_value_of_a_setting_unless_it_is_secret() {
+    let machine = Machine::new()
+        .with_env("BRIDGE_LEASE", "77m")
+        .with_env("BRIDGE_WEBHOOK_URL", "http://localhost/hunter2");
+    machine.write(FILE, "BRIDGE_WEBHOOK_URL=http://localhost/hunter2\n");
+    let (help, _) = machine.run(&["serve", "--help"]).await.unwrap();
+    assert_mentions(&help, "77m");
+    assert!(!help.contains("hunter2"), "{help}");
+}
+
+#[tokio::test]
 async fn it_runs_without_a_home() {
     let machine = Machine::new();
     let mut hub = Hub::stopped(machine.clone());
     let mut serve = machine.command("agent-bridge");
-    // Without these two it would fall back on the account's real home.
+    // Without these two variables the hub would fall back on the account's real home.
     serve
         .arg("serve")
         .env_remove("HOME")
@@ -89,7 +100,7 @@ async fn token_says_when_no_hub_would_ask_for_what_it_makes() {
     assert_mentions(stray, "no hub that wants tokens has used");
     let hub = Hub::guarded().await;
     let (_, advice) = hub.machine.run(&["token", "create", "laptop"]).await.unwrap();
-    assert!(advice.starts_with("On the other machine"), "{advice}");
+    assert!(!advice.contains("no hub") && advice.contains("On the other machine"), "{advice}");
 }
 
 #[tokio::test]

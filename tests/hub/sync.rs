@@ -1,13 +1,10 @@
 //! What is acknowledged has been synced. `kill -9` cannot show that, because the kernel keeps what
 //! was only written, so these tests read the order of the hub's system calls from strace.
 
-mod trace;
-
 use reqwest::Method;
 use serde_json::json;
 
-use self::trace::Trace;
-use crate::harness::*;
+use crate::harness::{strace::Trace, *};
 
 const LOG: &str = "/hub.db-wal";
 
@@ -44,7 +41,7 @@ async fn a_file_and_its_directory_are_synced_before_its_record_and_that_before_t
 }
 
 async fn traced_hub() -> Hub {
-    let mut hub = Hub::stopped(Machine::new().with_env("BRIDGE_DATABASE_URL", ""));
+    let mut hub = Hub::stopped(Machine::new().on_sqlite());
     let mut strace = hub.machine.command("strace");
     // The hub stays our child, so it ends with the test.
     strace.args(["--daemonize", "--follow-forks", "--output=trace"]);

@@ -113,7 +113,7 @@ async fn completions_name_the_commands() {
 }
 
 #[tokio::test]
-async fn the_demo_does_real_work_waits_for_an_answer_and_cleans_up() {
+async fn the_demo_asks_fails_its_check_mends_that_merges_and_cleans_up() {
     let machine = Machine::new().in_dir("tmp");
     let machine = machine.with_env("TMPDIR", machine.path("tmp").display());
     let mut hub = Hub::stopped(machine.clone());
@@ -121,15 +121,24 @@ async fn the_demo_does_real_work_waits_for_an_answer_and_cleans_up() {
     demo.args(["demo", "--port", &hub.port.to_string()]);
     hub.start_with(demo).await;
 
-    let asking = async || hub.get("/api/tasks?status=INPUT_REQUIRED").await["tasks"][0].clone();
-    eventually("the question", async || asking().await.is_object()).await;
-    let task = asking().await;
-    assert_mentions(&task["dependency_results"], "9592 primes");
-    let answer = hub
-        .request(Method::PATCH, &format!("/api/tasks/{}", text(&task["id"])))
-        .json(&json!({"note": "Numbers"}));
-    hub.send(answer).await;
-    assert_mentions(&hub.task_reaches(&task, "status", "DONE").await["result"], "# Numbers");
+    let task = hub.get("/api/tasks").await["tasks"][0].take();
+    let (id, terminal) = (text(&task["id"]), hub.client_machine());
+    assert_eq!(
+        hub.task_reaches(&task, "status", "INPUT_REQUIRED").await["question"]["kind"],
+        "approval"
+    );
+    terminal.run(&["answer", id, "yes"]).await.unwrap();
+    assert_eq!(hub.task_reaches(&task, "status", "DONE").await["change"]["check"], "passed");
+    assert_mentions(terminal.run(&["logs", id]).await.unwrap().0, "FAILED: 2 at 50 should cost 90");
+
+    let merge = hub.request(Method::PATCH, &format!("/api/tasks/{id}"));
+    assert_eq!(hub.send(merge.json(&json!({"land": "merge", "branch": "main"}))).await.0, 200);
+    hub.until("it has landed", async || hub.task(&task).await["change"]["review"] == "landed")
+        .await;
+    assert_mentions(
+        machine.shell("cd agent-bridge-demo-*/shop && sh test.sh").await,
+        "ok: 2 at 50 cost 90",
+    );
 
     assert!(hub.stop().await.success());
     assert_eq!(machine.shell("cd; find . -type f").await, "");

@@ -1,14 +1,26 @@
 //! `agent-bridge worker`, with shell commands doing the work. The real CLIs are in `tests/clients`.
 
+mod approvals;
+mod bases;
 mod change;
 mod checkout;
+mod checks;
 mod ending;
 mod flags;
+mod follow_ups;
+mod hub_away;
+mod landing;
+mod landing_requests;
+mod laptop;
 #[cfg(target_os = "linux")]
 mod processes;
 mod property;
+mod providers;
+mod pull_requests;
+mod recipes;
 mod restore;
-mod rig;
+pub(crate) mod rig;
+mod runs;
 mod verdicts;
 
 use std::process::Stdio;
@@ -22,10 +34,16 @@ use crate::{files::upload, harness::*};
 const RPC: &str =
     r#"rpc() { curl -s "$BRIDGE_WORKER_URL/rpc" -d "{\"method\": \"$1\", \"params\": $2}"; }"#;
 
-/// The start of a script that stands in for an agent CLI, and logs how it was run.
+/// The start of a script that stands in for Claude Code, and logs how it was run.
 pub(crate) const MODEL: &str = r#"
     [ "$1" = --version ] && exec echo 9.9.9
-    arguments=$*; echo "$arguments $(cat)" >> ~/runs
+    [ "$1" = auth ] && exec jq -n "{loggedIn: $([ -e ~/signed-out ] && echo false || echo true)}"
+    arguments=$*; read -r prompt; echo "$arguments $prompt" >> ~/runs
+    opens() { echo '{"type": "system", "subtype": "init", "session_id": "c1"}'; }
+    [ -e ~/forgetful ] || opens
+    requests() { jq -cn --arg id "$1" --arg command "$2" '{type: "control_request", request_id: $id, request: {subtype: "can_use_tool", tool_name: "Bash", input: {$command}}}'; }
+    hears() { read -r heard; echo "$heard" >> ~/heard; case $heard in *'"allow"'*) ;; *'"interrupt"'*) exit ;; *) false ;; esac; }
+    asks() { requests "$@"; hears; }
     on_task() { curl -s "$BRIDGE_WORKER_URL/rpc" -d "{\"method\": \"$1\", \"params\": {\"task_id\": \"$BRIDGE_TASK_ID\"$2}}" > /dev/null; }
     reads() { on_task task.get; }
     decides() { on_task task.update ", \"status\": \"$1\", \"result\": \"$2\""; }
@@ -88,14 +106,12 @@ async fn a_command_gets_the_description_on_stdin_and_its_stdout_is_the_result() 
 }
 
 #[tokio::test]
-async fn a_failure_a_flood_or_a_timeout_ends_the_task_with_its_cause() {
+async fn a_failure_or_a_timeout_ends_the_task_with_its_cause() {
     let hub = Hub::open().await;
     let (machine, mut sender) = (hub.client_machine(), hub.agent("sender").await);
     let _worker = start(&hub, &machine, &["--task-timeout", "4s", "--", "bash"]).await;
     let cases = [
         ("echo partial; echo 'no such table' >&2; exit 3", "no such table"),
-        ("yes", "limit of 1 MiB"),
-        ("head -c 900000 /dev/zero", "too large"),
         ("sleep 300 & echo $! > pid; wait", "--task-timeout"),
     ];
     for (script, cause) in cases {

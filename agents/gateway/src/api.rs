@@ -145,7 +145,10 @@ impl IntoResponse for Refusal {
             ErrorKind::Forbidden => StatusCode::FORBIDDEN,
             ErrorKind::Conflict => StatusCode::CONFLICT,
             ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-            _ => StatusCode::BAD_REQUEST,
+            ErrorKind::InvalidParams
+            | ErrorKind::NotRegistered
+            | ErrorKind::TaskNotFound
+            | ErrorKind::Limit => StatusCode::BAD_REQUEST,
         };
         (status, Json(self.0)).into_response()
     }

@@ -1,134 +1,116 @@
-//! The chat services. A front end knows one service's wire, and the rest is the same for all.
+//! Acts on what people say and press in the chats.
 
 mod command;
-mod desk;
-mod errands;
-mod feishu;
-mod front_end;
+mod handler;
 mod inbox;
-mod outage;
-mod outbox;
-mod telegram;
-mod turn;
+mod tasks;
 
 use std::{convert::Infallible, sync::Arc};
 
 use bridge_client::Rest;
 use tokio::sync::Semaphore;
-use url::Url;
 
 use self::{
-    desk::Desk,
-    errands::Errands,
-    feishu::Feishu,
-    front_end::{Deed, Envelope, Inbound},
+    handler::Handler,
     inbox::{Inbox, Reply},
-    telegram::Telegram,
+    tasks::ChatTasks,
 };
-pub(crate) use self::{front_end::FrontEnd, outbox::Outbox};
-use crate::{Channel, Gateway};
+use crate::{
+    Channel, Gateway, Service,
+    service::front_end::{Action, Envelope, Inbound},
+};
 
 /// While this many refusals are under way, further strangers get none.
-const REFUSALS: usize = 4;
+const MAX_REFUSALS: usize = 4;
 
-pub struct Service {
-    pub(crate) name: &'static str,
-    pub(crate) front_end: Arc<dyn FrontEnd>,
-    /// The only ones who are obeyed.
-    users: Vec<String>,
-}
-
-/// Obeys the gateway's chats. It returns only if a service refuses its credentials.
+/// Serves the gateway's chats. It returns only if a service refuses its credentials.
 pub async fn serve(gateway: &Arc<Gateway>, hub: Rest) -> anyhow::Result<()> {
-    let services = gateway.chats.iter().map(|service| service.serve(gateway, hub.clone()));
-    futures_util::future::try_join_all(services).await?;
+    let serve = async |service| Listener::load(gateway, service, hub.clone())?.run().await;
+    futures_util::future::try_join_all(gateway.chats.iter().map(serve)).await?;
     std::future::pending().await
 }
 
-impl Service {
-    pub fn telegram(api_url: Url, token: String, users: Vec<String>) -> anyhow::Result<Self> {
-        Ok(Self { name: "telegram", front_end: Arc::new(Telegram::new(api_url, token)?), users })
+/// Takes one service's messages, and handles them one at a time.
+struct Listener<'a> {
+    gateway: &'a Gateway,
+    service: &'a Service,
+    tasks: Arc<ChatTasks>,
+    inbox: Arc<Inbox>,
+    refusals: Arc<Semaphore>,
+}
+
+impl<'a> Listener<'a> {
+    fn load(gateway: &'a Gateway, service: &'a Service, hub: Rest) -> anyhow::Result<Self> {
+        let tasks = ChatTasks::resume(gateway, hub, service.name)?;
+        let inbox = Inbox::load(gateway.site.dir.join(format!("{}-obeyed.json", service.name)))?;
+        let refusals = Arc::new(Semaphore::new(MAX_REFUSALS));
+        Ok(Self { gateway, service, tasks, inbox: inbox.into(), refusals })
     }
 
-    pub fn feishu(
-        base_url: Url,
-        app_id: String,
-        secret: String,
-        users: Vec<String>,
-    ) -> anyhow::Result<Self> {
-        Ok(Self {
-            name: "feishu",
-            front_end: Arc::new(Feishu::new(base_url, app_id, secret)?),
-            users,
-        })
-    }
-
-    async fn serve(&self, gateway: &Arc<Gateway>, hub: Rest) -> anyhow::Result<()> {
-        let errands = Errands::resume(gateway, hub, self.name)?;
-        let inbox = Inbox::load(gateway.site.dir.join(format!("{}-obeyed.json", self.name)))?;
-        let (inbox, refusals) = (Arc::new(inbox), Arc::new(Semaphore::new(REFUSALS)));
-        inbox.owed().into_iter().for_each(|reply| self.reply(gateway, &inbox, reply));
-        let receive = |inbound: Inbound| match self.heeds(&inbound) {
-            true => inbox.add(inbound),
-            false => self.refuse(gateway, &refusals, inbound.chat, &inbound.user),
+    async fn run(&self) -> anyhow::Result<()> {
+        self.inbox.owed().into_iter().for_each(|reply| self.reply(reply));
+        let receive = |inbound: Inbound| {
+            if self.is_allowed(&inbound) {
+                self.inbox.add(inbound);
+            } else {
+                self.refuse(inbound.chat, &inbound.user);
+            }
         };
         tokio::select! {
-            refusal = self.front_end.listen(&receive) => Err(refusal),
-            never = self.obey(gateway, &errands, &inbox) => match never {},
+            refusal = self.service.front_end.listen(&receive) => Err(refusal),
+            never = self.handle_messages() => match never {},
+            never = self.tasks.look_for_held_tasks(self.gateway) => match never {},
         }
     }
 
-    async fn obey(
-        &self,
-        gateway: &Gateway,
-        errands: &Arc<Errands>,
-        inbox: &Arc<Inbox>,
-    ) -> Infallible {
+    async fn handle_messages(&self) -> Infallible {
+        let Self { gateway, tasks, inbox, .. } = self;
         loop {
             let inbound = inbox.begin().await;
-            let channel = Channel::of_chat(self.name, &inbound.chat);
+            let channel = Channel::of_chat(self.service.name, &inbound.chat);
             // A user may have been taken off the list while the message waited for a restart.
-            let outbox = gateway.site.router.outbox(&channel).filter(|_| self.heeds(&inbound));
-            let Inbound { id, chat, deed, .. } = inbound;
+            let outbox = gateway.site.router.outbox(&channel).filter(|_| self.is_allowed(&inbound));
+            let Inbound { id, chat, action, .. } = inbound;
             let Some(outbox) = outbox else {
                 inbox.finish(&id);
                 continue;
             };
-            let text = Desk { gateway, errands, channel, outbox }.obey(&id, deed).await;
+            let text = Handler { gateway, tasks, channel, outbox }.handle(&id, action).await;
             if !text.is_empty() {
                 inbox.record_reply(&id, &text);
             }
-            self.reply(gateway, inbox, Reply { event: id, chat, text });
+            self.reply(Reply { event: id, chat, text });
         }
     }
 
-    fn heeds(&self, inbound: &Inbound) -> bool {
-        matches!(inbound.deed, Deed::Moved(_)) || self.users.contains(&inbound.user)
+    fn is_allowed(&self, inbound: &Inbound) -> bool {
+        matches!(inbound.action, Action::Moved(_)) || self.service.users.contains(&inbound.user)
     }
 
-    fn reply(&self, gateway: &Gateway, inbox: &Arc<Inbox>, Reply { event, chat, text }: Reply) {
-        let channel = Channel::of_chat(self.name, &chat);
-        let (inbox, Some(outbox)) = (inbox.clone(), gateway.site.router.outbox(&channel)) else {
-            return;
-        };
+    fn reply(&self, Reply { event, chat, text }: Reply) {
+        let channel = Channel::of_chat(self.service.name, &chat);
+        let Some(outbox) = self.gateway.site.router.outbox(&channel) else { return };
         outbox.say(&text);
-        gateway.spawn(async move {
+        let inbox = self.inbox.clone();
+        self.gateway.spawn(async move {
             outbox.delivered().await;
             inbox.finish(&event);
         });
     }
 
-    /// Tried once and past any outbox, so that strangers can make nothing pile up.
-    fn refuse(&self, gateway: &Gateway, refusals: &Arc<Semaphore>, chat: String, user: &str) {
-        let Ok(permit) = refusals.clone().try_acquire_owned() else { return };
-        let setting = format!("{}_USERS", self.name.to_uppercase());
+    /// A refusal is tried once and bypasses the outbox, so that strangers can make nothing pile up.
+    fn refuse(&self, chat: String, user: &str) {
+        let Ok(permit) = self.refusals.clone().try_acquire_owned() else { return };
+        let setting = format!("{}_USERS", self.service.name.to_uppercase());
         tracing::info!("refused the user {user:?}, who is not in {setting}");
         let text = format!(
             "I obey only listed users. To be one, add {user} to {setting} and restart the gateway."
         );
-        let front_end = self.front_end.clone();
-        gateway.spawn(async move {
-            front_end.send_text(&Envelope::new(&chat), &text).await.ok();
+        let front_end = self.service.front_end.clone();
+        self.gateway.spawn(async move {
+            if let Err(failure) = front_end.send_text(&Envelope::new(&chat), &text).await {
+                tracing::debug!("cannot tell a stranger of the refusal: {failure}");
+            }
             drop(permit);
         });
     }

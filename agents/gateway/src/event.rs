@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Event {
-    /// Its id.
+    /// The window's id.
     pub(crate) window: String,
     #[serde(flatten)]
     pub(crate) happening: Happening,
@@ -29,21 +29,14 @@ pub(crate) enum Change {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Dialog {
-    /// New each time that a dialog opens, so that a late answer cannot land on its twin.
+    /// The id is new each time that a dialog opens, so that a late answer cannot land on a later dialog
+    /// with the same text.
     pub id: String,
     pub text: String,
     pub options: Vec<String>,
 }
 
-/// Short enough to type on a phone.
+/// An id that is short enough to type on a phone.
 pub(crate) fn random_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()[..6].into()
-}
-
-/// The start of a text, with a mark if there was more.
-pub(crate) fn clip(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    }
 }

@@ -16,16 +16,16 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{
     Change, Channel, Delivery, Event, Happening, Key, Launch, Summary, Tmux,
-    chat::Service,
     roots::Roots,
     router::Router,
+    service::Service,
     tmux::Listed,
-    window::{Life, Order, Site, Window},
+    window::{Order, Runner, Site, Window},
 };
 
 const WINDOWS: usize = 100;
 /// How often tmux is asked which panes have printed something.
-const SURVEY: Duration = Duration::from_millis(500);
+const PANE_POLL_PERIOD: Duration = Duration::from_millis(500);
 
 pub struct Config {
     /// Its own part of the data directory.
@@ -61,7 +61,7 @@ impl Gateway {
         let roots = Roots::new(&roots)?;
         let _lock = lock(&dir).with_context(|| format!("cannot use {}", dir.display()))?;
         let router = Router::load(dir.join("state.json"), &chats)?;
-        let (surveyor, panes) = watch::channel(tmux.list().await?);
+        let (pane_sender, panes) = watch::channel(tmux.list().await?);
         let site = Arc::new(Site { dir, proxy, tmux: tmux.into(), router, panes });
         bridge_disk::write_private(&site.proxy_settings(), proxy_settings)?;
 
@@ -69,12 +69,12 @@ impl Gateway {
         for entry in fs::read_dir(site.dir.join("windows"))? {
             found.extend(Window::load(&site, entry?.path()).await?);
         }
-        found.sort_by_key(|life| life.window.identity.created_at);
+        found.sort_by_key(|runner| runner.window.identity.created_at);
         let (windows, launching) = Default::default();
         let stop = CancellationToken::new().drop_guard();
         let gateway = Self { site, chats, roots, windows, launching, stop, _lock };
-        found.into_iter().for_each(|life| gateway.adopt(life));
-        gateway.spawn(survey(gateway.site.tmux.clone(), gateway.windows.clone(), surveyor));
+        found.into_iter().for_each(|runner| gateway.adopt(runner));
+        gateway.spawn(poll_panes(gateway.site.tmux.clone(), gateway.windows.clone(), pane_sender));
         Ok(gateway)
     }
 
@@ -87,10 +87,10 @@ impl Gateway {
         if let Some(name) = launch.name.as_ref().filter(|name| self.find(name).is_ok()) {
             return Err(Error::conflict(format!("A window has the name {name} already.")));
         }
-        let life = Window::launch(&self.site, launch).await?;
-        let window = life.window.clone();
+        let runner = Window::launch(&self.site, launch).await?;
+        let window = runner.window.clone();
         self.site.router.publish(&window.identity, Happening::Window { change: Change::Created });
-        self.adopt(life);
+        self.adopt(runner);
         Ok(window.summary())
     }
 
@@ -164,27 +164,27 @@ impl Gateway {
     fn find(&self, wanted: &str) -> Result<Arc<Window>, Error> {
         let found = self.windows.lock().iter().find(|it| it.identity.is_called(wanted)).cloned();
         found.ok_or_else(|| {
-            let wanted = crate::event::clip(wanted, 100);
+            let wanted = bridge_text::shorten(wanted, 100);
             Error::agent_not_found(format!("There is no window {wanted}. It may have ended."))
         })
     }
 
-    fn adopt(&self, life: Life) {
-        let (windows, window) = (self.windows.clone(), life.window.clone());
+    fn adopt(&self, runner: Runner) {
+        let (windows, window) = (self.windows.clone(), runner.window.clone());
         windows.lock().push(window.clone());
-        self.spawn(life.run(move || windows.lock().retain(|it| !Arc::ptr_eq(it, &window))));
+        self.spawn(runner.run(move || windows.lock().retain(|it| !Arc::ptr_eq(it, &window))));
     }
 }
 
 /// One look at all panes costs as much as a capture of one, and spares that of each that is quiet.
-async fn survey(
+async fn poll_panes(
     tmux: Arc<Tmux>,
     windows: Arc<Mutex<Vec<Arc<Window>>>>,
     panes: watch::Sender<HashMap<String, Listed>>,
 ) {
     let mut has_failed = false;
     loop {
-        tokio::time::sleep(SURVEY).await;
+        tokio::time::sleep(PANE_POLL_PERIOD).await;
         if windows.lock().is_empty() {
             continue;
         }

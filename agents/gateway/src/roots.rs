@@ -1,12 +1,10 @@
 //! The directories in which windows may start.
 
-use std::{
-    io::ErrorKind,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use bridge_protocol::Error;
+use bridge_workspace::{ConfineError, confine, real_path};
 
 /// At least one, and none has a link in it.
 pub(crate) struct Roots(Vec<PathBuf>);
@@ -24,18 +22,22 @@ impl Roots {
     /// A relative path starts at the first root.
     pub(crate) fn resolve(&self, dir: &Path) -> Result<PathBuf, Error> {
         let dir = self.0[0].join(with_home(dir));
-        let refuse =
-            |cause| Error::invalid_params(format!("Cannot start in {}: {cause}.", dir.display()));
-        let real = dir.canonicalize().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => refuse("there is no such directory".into()),
-            _ => refuse(error.to_string()),
-        })?;
-        if !self.0.iter().any(|root| real.starts_with(root)) {
-            let roots: Vec<_> = self.0.iter().map(|root| root.to_string_lossy()).collect();
-            let (real, roots) = (real.display(), roots.join(", "));
-            return Err(Error::forbidden(format!("{real} is outside GATEWAY_ROOTS: {roots}.")));
+        let refuse = |cause: String| {
+            Error::invalid_params(format!("Cannot start in {}: {cause}.", dir.display()))
+        };
+        for root in &self.0 {
+            match confine(root, &dir) {
+                Ok(real) if real.is_dir() => return Ok(real),
+                Ok(real) if real.exists() => return Err(refuse("it is not a directory".into())),
+                Ok(_) => return Err(refuse("there is no such directory".into())),
+                Err(ConfineError::Io(error)) => return Err(refuse(error.to_string())),
+                Err(ConfineError::Outside(_)) => {}
+            }
         }
-        real.is_dir().then_some(real).ok_or_else(|| refuse("it is not a directory".into()))
+        let roots: Vec<_> = self.0.iter().map(|root| root.to_string_lossy()).collect();
+        let real = real_path(&dir).map_err(|error| refuse(error.to_string()))?;
+        let (real, roots) = (real.display(), roots.join(", "));
+        Err(Error::forbidden(format!("{real} is outside GATEWAY_ROOTS: {roots}.")))
     }
 }
 

@@ -16,8 +16,8 @@ use tokio::sync::{Notify, broadcast};
 
 use crate::{
     Event, Happening, Identity,
-    chat::{FrontEnd, Outbox, Service},
     saved::Saved,
+    service::{FrontEnd, Outbox, Service},
 };
 
 const SOCKET: &str = "ws";
@@ -106,7 +106,8 @@ impl Router {
         for channel in self.channels_of(&window.id) {
             self.tell(&channel, window, event.clone());
         }
-        self.everything.send(event).ok();
+        // Sending fails while no socket listens, which is usual.
+        let _ = self.everything.send(event);
     }
 
     pub(crate) fn tell(&self, channel: &Channel, window: &Identity, event: Arc<Event>) {
@@ -135,7 +136,7 @@ impl Router {
     }
 
     /// What a `ws:` channel has missed, and what comes from now on.
-    pub(crate) fn tune_in(
+    pub(crate) fn subscribe_to(
         &self,
         channel: &Channel,
     ) -> (VecDeque<Arc<Event>>, broadcast::Receiver<Arc<Event>>) {

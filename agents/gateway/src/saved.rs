@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
@@ -66,10 +65,7 @@ impl<T: Clone + Serialize + DeserializeOwned> Saved<T> {
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> anyhow::Result<Option<T>> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        bytes => bytes?,
-    };
+    let Some(bytes) = bridge_disk::if_found(fs::read(path))? else { return Ok(None) };
     match FORMAT.decode(&bytes) {
         Err(Unreadable::Damaged(error)) => {
             let aside = path.with_added_extension("corrupt");

@@ -1,32 +1,33 @@
 //! The gateway's own tmux server. Each window is a session there, named by its id.
 //!
 //! A person who is attached can split, move and rename anything, and a new server reuses the old
-//! one's numbers. So the agent's pane carries its window's id, which every capture checks.
+//! server's numbers. So the agent's pane carries its window's id, which every capture checks.
 
 use std::{
     collections::HashMap,
     ffi::OsString,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
     sync::Arc,
     time::Duration,
 };
 
 use bridge_protocol::Error;
 use bridge_providers::{
-    INHERITED,
-    terminal::{Screen, Start},
+    footprints,
+    terminal::{LaunchCommand, Screen},
 };
-use tokio::{io::AsyncWriteExt, time::timeout};
 
+/// The pane option that holds the window's id.
 const TAG: &str = "@bridge_window";
-const PATIENCE: Duration = Duration::from_secs(10);
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(10);
 /// The beginnings of tmux's words for a pane or a server that is not there.
 const GONE: [&str; 4] =
     ["can't find", "no server running", "error connecting", "no current target"];
 
 pub struct Tmux {
     pub(crate) socket: PathBuf,
+    /// The variables that no window may inherit.
     hidden: Vec<String>,
 }
 
@@ -36,10 +37,10 @@ pub(crate) struct Pane {
     window: String,
 }
 
-/// A pane as the list of all shows it.
+/// A pane as `list-panes` shows it.
 pub(crate) struct Listed {
     pub(crate) pane: String,
-    /// The second of its last output, since 1970.
+    /// When the pane last printed something, in seconds since 1970.
     pub(crate) active_at: i64,
 }
 
@@ -60,7 +61,7 @@ impl Tmux {
         self.command(&[&["attach-session", "-t", &format!("={window}")]])
     }
 
-    /// By window.
+    /// Lists the agents' panes by the ids of their windows.
     pub(crate) async fn list(&self) -> Result<HashMap<String, Listed>, Error> {
         let format = format!("#{{{TAG}}} #{{pane_id}} #{{window_activity}}");
         let output = run(self.command(&[&["list-panes", "-a", "-F", &format]]), "").await?;
@@ -72,18 +73,19 @@ impl Tmux {
     }
 
     /// Returns the pane's id. tmux runs a command of several words without a shell. The pane closes
-    /// when that ends, for a paste into a dead pane would crash tmux 3.3.
+    /// when the command ends, because a paste into a dead pane would crash tmux 3.3.
     pub(crate) async fn launch(
         &self,
         window: &str,
         cwd: &Path,
-        start: &Start,
+        launch: &LaunchCommand,
     ) -> Result<String, Error> {
-        let env: Vec<_> = start.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let env: Vec<_> =
+            launch.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
         let mut new = vec!["new-session", "-d", "-s", window, "-x", "120", "-y", "50"];
         new.extend(["-P", "-F", "#{pane_id}"]);
         new.extend(env.iter().flat_map(|entry| ["-e", entry]));
-        new.extend(start.argv.iter().map(String::as_str));
+        new.extend(launch.argv.iter().map(String::as_str));
         let mut command = self.command(&[
             &new,
             &["set-option", "-p", "-t", &format!("={window}:"), TAG, window],
@@ -101,6 +103,7 @@ impl Tmux {
         Ok(run(command, "").await?.ok_or_else(unreachable)?.trim().into())
     }
 
+    /// One run of tmux that carries out `steps` in order.
     fn command(&self, steps: &[&[&str]]) -> Command {
         let is_name = self.socket.parent() == Some(Path::new(""));
         let mut command = Command::new("tmux");
@@ -111,7 +114,9 @@ impl Tmux {
             command.args(step.iter().copied().map(literal)).arg(";");
         }
         let hidden = self.hidden.iter().map(String::as_str);
-        for name in hidden.chain(INHERITED.iter().copied()).chain(["TMUX", "TMUX_PANE"]) {
+        let of_conversations =
+            footprints().flat_map(|cli| cli.conversation_variables).map(|name| &**name);
+        for name in hidden.chain(of_conversations).chain(["TMUX", "TMUX_PANE"]) {
             command.env_remove(name);
         }
         command
@@ -176,30 +181,23 @@ pub(crate) fn ended(window: &str) -> Error {
     Error::agent_not_found(format!("The window {window} has ended."))
 }
 
-/// `None` if what it was aimed at is not there.
+/// Returns tmux's stdout, or `None` if the pane or the server is not there.
 async fn run(command: Command, input: &str) -> Result<Option<String>, Error> {
-    let mut command = tokio::process::Command::from(command);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    let finish = async {
-        let mut child = command.spawn()?;
-        if let Some(mut stdin) = child.stdin.take() {
-            // A tmux that fails reads nothing, and says why below.
-            stdin.write_all(input.as_bytes()).await.ok();
-        }
-        child.wait_with_output().await
-    };
     let failed =
         |cause: &dyn std::fmt::Display| Error::unavailable(format!("tmux failed: {cause}."));
     let output =
-        timeout(PATIENCE, finish).await.map_err(|it| failed(&it))?.map_err(|it| failed(&it))?;
-    match String::from_utf8_lossy(&output.stderr).trim() {
-        _ if output.status.success() => Ok(Some(String::from_utf8_lossy(&output.stdout).into())),
-        complaint if GONE.iter().any(|words| complaint.starts_with(words)) => Ok(None),
-        complaint => Err(failed(&complaint)),
+        bridge_process::capture_within(COMMAND_TIMEOUT, &mut command.into(), input.as_bytes())
+            .await;
+    let output = output.map_err(|error| failed(&error))?;
+    if output.status.success() {
+        return Ok(Some(String::from_utf8_lossy(&output.stdout).into()));
     }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let stderr = stderr.trim();
+    if GONE.iter().any(|words| stderr.starts_with(words)) { Ok(None) } else { Err(failed(&stderr)) }
 }
 
-/// tmux takes a `;` at the end of any argument for the end of a command.
+/// Escapes a `;` at the end of an argument, which tmux would take for the end of a command.
 fn literal(argument: &str) -> OsString {
     argument.strip_suffix(';').map_or(argument.into(), |rest| format!("{rest}\\;").into())
 }

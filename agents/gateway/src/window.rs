@@ -1,5 +1,5 @@
-//! One agent CLI in tmux. Its driver alone looks at the screen and types, one order at a time, while
-//! its monitor reads what the CLI writes to files.
+//! One agent CLI in tmux. Only the window's driver reads the screen and types, one order at a time. Its
+//! monitor reads what the CLI writes to files.
 
 mod driver;
 mod input;
@@ -14,11 +14,8 @@ use std::{
     sync::Arc,
 };
 
-use bridge_protocol::{Error, Time};
-use bridge_providers::{
-    gateway::{Sign, Status},
-    terminal::{Mode, Program},
-};
+use bridge_protocol::Error;
+use bridge_providers::gateway::{Status, WindowFiles};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, watch};
@@ -28,10 +25,10 @@ pub use self::{driver::Delivery, input::Key, launch::Launch};
 use self::{
     driver::{Driver, Reply},
     input::Prompt,
-    monitor::{Monitor, Place},
+    monitor::{Monitor, ReadPosition},
 };
 use crate::{
-    Change, Channel, Dialog, Happening, Tmux,
+    Change, Channel, Dialog, Happening, Identity, Tmux,
     router::Router,
     saved::Saved,
     tmux::{self, Listed, Pane},
@@ -39,8 +36,8 @@ use crate::{
 
 const RECORD: &str = "window.json";
 const HOOK_LOG: &str = "hooks.jsonl";
-/// Further callers wait for their turn.
-const ORDERS: usize = 16;
+/// Further callers wait until the driver has taken an order.
+const QUEUED_ORDERS: usize = 16;
 
 /// What all windows of a gateway share.
 pub(crate) struct Site {
@@ -51,17 +48,6 @@ pub(crate) struct Site {
     pub(crate) panes: watch::Receiver<HashMap<String, Listed>>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Identity {
-    pub id: String,
-    /// Also that of its agent in the hub.
-    pub name: String,
-    pub provider: Program,
-    pub cwd: PathBuf,
-    pub mode: Mode,
-    pub created_at: Time,
-}
-
 /// A window as it is now.
 #[derive(Serialize, Deserialize)]
 pub struct Summary {
@@ -69,7 +55,7 @@ pub struct Summary {
     pub identity: Identity,
     pub status: Status,
     pub dialog: Option<Dialog>,
-    /// The CLI's own id, by which it can be resumed.
+    /// The CLI's own id for the conversation, by which that can be resumed.
     pub conversation: Option<String>,
     pub channels: Vec<Channel>,
 }
@@ -80,26 +66,36 @@ pub(crate) struct Window {
     site: Arc<Site>,
     dir: PathBuf,
     record: Saved<Record>,
-    shown: Mutex<(Status, Option<Dialog>)>,
+    shown: Mutex<Shown>,
     orders: mpsc::Sender<Order>,
 }
 
-/// A window, with what is to run for as long as it lasts.
-pub(crate) struct Life {
+/// What the window's listeners were last told of its screen.
+#[derive(Clone, PartialEq)]
+struct Shown {
+    status: Status,
+    dialog: Option<Dialog>,
+}
+
+/// A window whose driver and monitor are ready to run.
+pub(crate) struct Runner {
     pub(crate) window: Arc<Window>,
     driver: Driver,
 }
 
+/// What is kept on disk, so that the next gateway can take the window up.
 #[derive(Clone, Serialize, Deserialize)]
 struct Record {
     identity: Identity,
-    /// tmux's.
+    /// The socket of the tmux server that the window runs in.
     socket: PathBuf,
+    /// The texts to type once the agent is idle.
     waiting: VecDeque<Prompt>,
     /// The start of the text that is being typed.
     typing: Option<String>,
-    /// Every chat has all that comes before it.
-    place: Place,
+    /// Every chat has been sent all that comes before this position.
+    #[serde(rename = "place")]
+    position: ReadPosition,
 }
 
 impl Site {
@@ -108,16 +104,10 @@ impl Site {
     }
 }
 
-impl Identity {
-    /// By its id or its name.
-    pub fn is_called(&self, wanted: &str) -> bool {
-        [&self.id, &self.name].iter().any(|it| it.eq_ignore_ascii_case(wanted.trim()))
-    }
-}
-
 impl Window {
-    /// One whose pane is gone is loaded too, so that its last output is delivered.
-    pub(crate) async fn load(site: &Arc<Site>, dir: PathBuf) -> anyhow::Result<Option<Life>> {
+    /// Takes up a window that an earlier gateway left. A window whose pane is gone is loaded too,
+    /// so that its last output is delivered.
+    pub(crate) async fn load(site: &Arc<Site>, dir: PathBuf) -> anyhow::Result<Option<Runner>> {
         if !dir.is_dir() {
             return Ok(None);
         }
@@ -136,20 +126,21 @@ impl Window {
     }
 
     pub(crate) fn summary(&self) -> Summary {
-        let (status, dialog) = self.shown.lock().clone();
+        let Shown { status, dialog } = self.shown.lock().clone();
         Summary {
             identity: self.identity.clone(),
             status,
             dialog,
-            conversation: self.record.get().place.conversation.clone(),
+            conversation: self.record.get().position.conversation.clone(),
             channels: self.site.router.channels_of(&self.identity.id),
         }
     }
 
-    /// An order that was taken is carried out even if its caller leaves.
+    /// Gives the driver an order. Once queued, the order is carried out even if the caller leaves.
     pub(crate) async fn order<T>(&self, order: impl FnOnce(Reply<T>) -> Order) -> Result<T, Error> {
         let (reply, outcome) = tokio::sync::oneshot::channel();
-        self.orders.send(order(reply)).await.ok();
+        // If the driver has stopped, `reply` is dropped, and that is reported below.
+        let _ = self.orders.send(order(reply)).await;
         outcome.await.unwrap_or_else(|_| Err(tmux::ended(&self.identity.id)))
     }
 
@@ -158,27 +149,30 @@ impl Window {
         dir: PathBuf,
         record: Saved<Record>,
         pane: String,
-    ) -> std::io::Result<Life> {
-        let (identity, sign) = (record.get().identity.clone(), Sign::put_up(&dir)?);
+    ) -> std::io::Result<Runner> {
+        let identity = record.get().identity.clone();
+        let files = WindowFiles::create(&dir)?;
         let pane = Pane::new(site.tmux.clone(), pane, identity.id.clone());
-        let ((orders, mailbox), shown) =
-            (mpsc::channel(ORDERS), Mutex::new((Status::Starting, None)));
+        let shown = Mutex::new(Shown { status: Status::Starting, dialog: None });
+        let (orders, queue) = mpsc::channel(QUEUED_ORDERS);
         let window =
             Arc::new(Self { identity, pane, site: site.clone(), dir, record, shown, orders });
-        Ok(Life { driver: Driver::new(window.clone(), sign, mailbox), window })
+        Ok(Runner { driver: Driver::new(window.clone(), files, queue), window })
     }
 
     fn publish(&self, happening: Happening) {
         self.site.router.publish(&self.identity, happening);
     }
 
+    /// Waits until every chat has been sent all that was published.
     async fn delivered(&self) {
         self.site.router.delivered(&self.identity.id).await;
     }
 }
 
-impl Life {
-    /// `unlist` is called as soon as the pane is gone.
+impl Runner {
+    /// Runs the window to its end, and then delivers its last output and removes its files. `unlist` is
+    /// called as soon as the pane is gone.
     pub(crate) async fn run(self, unlist: impl FnOnce()) {
         let Self { window, driver } = self;
         let mut monitor = Monitor::new(window.clone());

@@ -1,44 +1,58 @@
-//! What the agent is set up with.
+//! The agent's settings.
 
-use std::{ffi::OsStr, path::PathBuf, str::FromStr, time::Duration};
+use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use anyhow::Context;
 use bridge_llm::Model;
-use tokio::process::Command;
+use bridge_providers::claude::names as claude;
+
+use crate::secrets::Secrets;
+
+/// The folders in which a project may keep its settings, in order of preference.
+pub(crate) const PROJECT_FOLDERS: [&str; 3] =
+    [".agent-bridge", ".ccserver", claude::PROJECT_FOLDER];
 
 pub struct Config {
-    /// A pipeline may do without.
+    /// Only a pipeline with no agent step can run without a model.
     pub model: Option<Model>,
     pub data_dir: PathBuf,
-    /// The user's own, which the file tools keep out of.
+    /// The user's settings file for Agent Bridge, which the file tools refuse to touch.
     pub settings_file: Option<PathBuf>,
-    /// The user's own for Claude Code, whose deny and ask rules hold here too.
+    /// The user's settings file for Claude Code, whose deny and ask rules hold here too.
     pub claude_settings: Option<PathBuf>,
-    /// With its symlinks resolved.
+    /// The project's directory, with its symlinks resolved.
     pub project_dir: Option<PathBuf>,
+    /// The id of a library that replaces some of the prompts.
     pub prompt_lib: Option<String>,
-    /// Is added to the system prompt.
+    /// Text to add to the system prompt.
     pub system_text: String,
     /// Where a new conversation keeps its messages.
     pub storage: Storage,
     pub context_tokens: usize,
+    /// How many requests to the model one turn may make.
     pub max_rounds: usize,
-    /// Whether files are edited unasked.
+    /// Whether the agent may edit files without asking.
     pub may_edit: bool,
-    /// How long a request waits for its answer.
+    /// How long a question or a permission request waits for its answer.
     pub answer_timeout: Duration,
     pub secrets: Secrets,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub enum Storage {
     File,
     Sqlite,
+    #[cfg(feature = "mongodb")]
+    MongoDb(crate::database::Database),
 }
 
-/// Settings, by name and value, that must reach no tool and no transcript.
-#[derive(Clone, Default)]
-pub struct Secrets(pub Vec<(String, String)>);
+/// A store as the user names it.
+#[derive(Clone, Copy)]
+pub enum StorageKind {
+    File,
+    Sqlite,
+    MongoDb,
+}
 
 impl Config {
     pub fn model(&self) -> anyhow::Result<&Model> {
@@ -48,49 +62,37 @@ impl Config {
     }
 }
 
-impl Secrets {
-    /// A shorter value is a local server's dummy key, and would be found in ordinary text.
-    const SHORTEST: usize = 8;
-
-    /// A command that does not inherit them.
-    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
-        for (name, _) in &self.0 {
-            command.env_remove(name);
+impl Storage {
+    /// `secret` finds the value of a setting.
+    #[cfg_attr(not(feature = "mongodb"), expect(unused_variables))]
+    pub fn new(kind: StorageKind, secret: impl Fn(&str) -> Option<String>) -> anyhow::Result<Self> {
+        match kind {
+            StorageKind::File => Ok(Self::File),
+            StorageKind::Sqlite => Ok(Self::Sqlite),
+            #[cfg(feature = "mongodb")]
+            StorageKind::MongoDb => {
+                let url = secret("AGENT_MONGODB_URL")
+                    .context("AGENT_STORAGE=mongodb needs AGENT_MONGODB_URL")?;
+                let cache_url = secret("AGENT_REDIS_URL");
+                crate::database::Database::new(&url, cache_url.as_deref()).map(Self::MongoDb)
+            }
+            #[cfg(not(feature = "mongodb"))]
+            StorageKind::MongoDb => {
+                anyhow::bail!("this build has no MongoDB; install it with `--features mongodb`")
+            }
         }
-        command
-    }
-
-    pub(crate) fn shell(&self, script: &str) -> Command {
-        let [shell, flag] = if cfg!(windows) { ["cmd", "/C"] } else { ["bash", "-c"] };
-        let mut command = self.command(shell);
-        command.args([flag, script]);
-        command
-    }
-
-    pub(crate) fn includes(&self, name: &str) -> bool {
-        self.0.iter().any(|(secret, _)| secret == name)
-    }
-
-    pub(crate) fn redact(&self, text: String) -> String {
-        self.blanks().fold(text, |text, (value, blank)| text.replace(value, &blank))
-    }
-
-    /// Each value that is kept from the model, and what the model is shown in its place.
-    pub(crate) fn blanks(&self) -> impl Iterator<Item = (&str, String)> {
-        let long = self.0.iter().filter(|(_, value)| value.len() >= Self::SHORTEST);
-        long.map(|(name, value)| (&**value, format!("[{name}]")))
     }
 }
 
-impl FromStr for Storage {
+impl FromStr for StorageKind {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match &*text.trim().to_ascii_lowercase() {
             "file" | "jsonl" => Ok(Self::File),
             "sqlite" => Ok(Self::Sqlite),
-            _ => Err("the stores are file and sqlite"),
+            "mongodb" => Ok(Self::MongoDb),
+            _ => Err("the stores are file, sqlite and mongodb"),
         }
     }
 }

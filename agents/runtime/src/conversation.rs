@@ -1,158 +1,238 @@
-//! A conversation that is open: what happens around the loop when a person says something.
+//! An open conversation, and what happens around the agent's loop when a person says something.
 
-use std::{fs::File, path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use anyhow::{bail, ensure};
-use bridge_llm::{Message, Tokens};
+use anyhow::{anyhow, bail, ensure};
+use bridge_llm::{Message, Usage};
 use bridge_protocol::limits;
 use serde_json::json;
 use tokio::process::Command;
 
 use crate::{
-    Config, SessionId, Turn, agent::Agent, history::History, hooks::Moment,
-    project::definition::Definition, turn::Line, workplace::Workplace,
+    agent::Agent,
+    config::Config,
+    context::AgentContext,
+    history::History,
+    hooks::{CompactTrigger, EndReason, HookEvent, StartSource},
+    log::{Entry, Recorder},
+    project::definition::Definition,
+    root::Root,
+    session::{self, SessionId},
+    store::{self, Store},
+    turn::{Event, Turn, Unsent, UserChannel},
 };
 
+/// The options with which a conversation is opened.
 #[derive(Default)]
 pub struct Opening {
     pub id: SessionId,
+    /// The conversation that this one works for, whose id the hooks are given.
+    pub parent: Option<SessionId>,
     /// A checkout of the project to work in, in place of the project's own directory.
     pub checkout: Option<PathBuf>,
-    /// For the commands, hooks and servers that it starts.
+    /// The environment of the commands, hooks and servers that the conversation starts.
     pub environment: bridge_process::Environment,
-    /// The subagent whose prompt and tools it has.
+    /// The name of a model at the same endpoint, in place of the configured one.
+    pub model: Option<String>,
+    /// The subagent whose prompt and tools the agent takes.
     pub role: Option<String>,
-    /// An MCP server of the caller's, by name, whose tools run unasked.
+    /// An MCP server of the caller's, with its name, whose tools run unasked.
     pub own_server: Option<(String, Command)>,
 }
 
+/// A message that the conversation carries out itself.
+#[derive(strum::EnumString)]
+pub(crate) enum BuiltInCommand {
+    #[strum(serialize = "/clear")]
+    Clear,
+    #[strum(serialize = "/compact")]
+    Compact,
+}
+
 pub struct Conversation {
-    pub(crate) place: Workplace,
+    pub(crate) context: AgentContext,
     pub(crate) history: History,
+    store: Box<dyn Store>,
     role: Option<String>,
-    /// Why the SessionStart hooks are due, if they are.
-    start: Option<&'static str>,
-    /// What they said, until there is a message to carry it.
-    context: Vec<String>,
-    _lock: File,
+    /// Why the `SessionStart` hooks are due, if the history is empty. It is `None` once they have run.
+    pending_start: Option<StartSource>,
+    /// What those hooks added for the model, until there is a message to carry it.
+    start_context: Vec<String>,
+}
+
+impl BuiltInCommand {
+    pub(crate) fn of(message: &str) -> Option<Self> {
+        message.trim().parse().ok()
+    }
 }
 
 impl Conversation {
-    /// Creates it if need be. Nothing is started until its first turn.
+    /// No message is read, and no hook or server is started, until the first turn.
     pub fn open(config: &Arc<Config>, opening: Opening) -> anyhow::Result<Self> {
-        let dir = opening.id.create(config)?;
-        let _lock = opening.id.lock(config)?;
-        let history = History::open(&dir, config.storage)?;
-        let start = Some(if history.messages.is_empty() { "startup" } else { "resume" });
-        let role = opening.role.clone();
-        let place = Workplace::new(config.clone(), opening, &dir, &history)?;
-        Ok(Self { place, history, role, start, context: Vec::new(), _lock })
+        let Opening { id, parent, checkout, environment, model, role, own_server } = opening;
+        let store = store::of(&id, config);
+        let history = History::new(store.open_writer()?);
+
+        let project_dir = config.project_dir.clone().unwrap_or_else(|| store.workdir());
+        let mut root = Root::new(checkout.as_ref().unwrap_or(&project_dir), config)?;
+        root.environment = environment;
+        let transcript = history.path().map(Path::to_owned);
+        let id = parent.unwrap_or(id);
+        let mut context =
+            AgentContext::new(config.clone(), root, &project_dir, id, transcript, own_server)?;
+        context.model = model;
+        Ok(Self {
+            context,
+            history,
+            store,
+            role,
+            pending_start: Some(StartSource::Startup),
+            start_context: Vec::new(),
+        })
     }
 
-    /// `input` may be `/clear`, `/compact`, or one of the project's commands.
-    pub fn say(&mut self, input: String) -> Turn<'_> {
-        Turn::new(self.place.config.answer_timeout, async move |line| self.obey(input, &line).await)
+    /// Starts a turn. `input` is a message, `/clear`, `/compact`, or one of the project's commands.
+    pub async fn say(&mut self, input: String) -> anyhow::Result<Turn<'_>> {
+        let recorder = self.begin_turn(&input, false).await?;
+        let command = BuiltInCommand::of(&input);
+        let turn = Turn::new(self.context.config.answer_timeout, async move |user| match command {
+            Some(BuiltInCommand::Clear) => self.clear().await,
+            Some(BuiltInCommand::Compact) => self.compact(&user).await,
+            None => self.respond_to(input, &user).await,
+        });
+        Ok(turn.observed_by(recorder))
+    }
+
+    /// Waits until no other process runs a turn. The turn of one that was killed soon lapses.
+    pub async fn wait_until_free(&self) {
+        while let Ok(Some(_)) = self.store.turn_elsewhere().await {
+            self.store.next_poll().await;
+        }
+    }
+
+    /// Returns what writes a turn to the log. The conversation's first message becomes its title.
+    pub(crate) async fn begin_turn(
+        &mut self,
+        input: &str,
+        is_pipeline: bool,
+    ) -> anyhow::Result<impl FnMut(&Event) + Send + use<>> {
+        let log = self.history.begin_turn().await?;
+        let message = self.context.config.secrets.redact(input.into());
+        if self.history.messages.is_empty()
+            && self.store.summary().await?.is_some_and(|it| it.title.is_none())
+        {
+            self.store.set_title(session::title_from(&message)).await?;
+        }
+        let mut recorder =
+            Recorder::begin(log, &self.history.messages, Entry::TurnStart { message, is_pipeline });
+        Ok(move |event: &Event| recorder.record(event))
     }
 
     /// The project's commands, each with its description.
     pub fn commands(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.place.project.slash_commands().map(|it| (&*it.name, &*it.description))
+        self.context.project.slash_commands().map(|it| (it.name.as_str(), it.description.as_str()))
     }
 
-    pub fn working_dir(&self) -> &std::path::Path {
-        self.place.root.path()
+    pub fn working_dir(&self) -> &Path {
+        self.context.root.path()
     }
 
-    /// What it has used since it was opened.
-    pub fn tokens(&self) -> Tokens {
-        *self.place.tokens.lock()
+    /// Returns a function that tells, even during a turn, what the conversation has used since it
+    /// was opened.
+    pub fn meter(&self) -> impl Fn() -> Usage + use<> {
+        let usage = self.context.usage.clone();
+        move || *usage.lock()
     }
 
-    pub async fn close(self) {
-        if self.start.is_none() {
-            self.end("exit").await;
+    /// Runs the `SessionEnd` hooks, if the session has started.
+    pub async fn close(mut self) {
+        self.history.settle().await;
+        if self.pending_start.is_none() {
+            self.context.run_end_hooks(EndReason::Exit).await;
         }
     }
 
-    async fn obey(&mut self, input: String, line: &Line) -> anyhow::Result<String> {
-        self.history.close_calls()?;
-        match input.trim() {
-            "/clear" => {
-                self.history.archive()?;
-                self.history.replace(Vec::new())?;
-                self.end("clear").await;
-                self.start = Some("clear");
-                Ok("The conversation is cleared.".into())
-            }
-            "/compact" => {
-                self.begin(line).await;
-                let agent = Agent::new(&self.place, line, self.role.as_deref())?;
-                agent.summarise(&mut self.history, "manual").await?;
-                Ok("The conversation is compacted.".into())
-            }
-            _ => self.hear(input, line).await,
-        }
-    }
-
-    pub(crate) async fn hear(&mut self, input: String, line: &Line) -> anyhow::Result<String> {
+    /// Adds a message, or one of the project's commands, to the history and has the agent answer
+    /// it.
+    pub(crate) async fn respond_to(
+        &mut self,
+        input: String,
+        user: &UserChannel,
+    ) -> anyhow::Result<String> {
         ensure!(!input.trim().is_empty(), "the message is empty");
         ensure!(input.len() <= limits::TEXT_BYTES, "the message passes the limit of 1 MiB");
-        self.history.close_calls()?;
-        self.begin(line).await;
-        let agent = Agent::new(&self.place, line, self.role.as_deref())?;
+        self.ensure_started(user).await;
+        let agent = Agent::new(&self.context, user, self.role.as_deref()).map_err(Unsent)?;
 
         let submitted = json!({"prompt": input});
-        let verdict = self.place.hook(Moment::UserPromptSubmit, "", submitted, line).await;
-        if let Some(reason) = verdict.block.or(verdict.halt) {
-            bail!("a hook refused the message: {reason}");
+        let outcome =
+            self.context.run_hooks(HookEvent::UserPromptSubmit, "", submitted, user).await;
+        if let Some(reason) = outcome.block.or(outcome.halt) {
+            bail!(Unsent(anyhow!("a hook refused the message: {reason}")));
         }
         if let Some((command, _)) = self.command_in(&input) {
-            agent.give_up_tools(command);
+            agent.disallow_tools_of(command);
         }
-        let redact = |text| self.place.config.secrets.redact(text);
-        let (content, typed) = (redact(self.expand(&input)?), redact(input));
+        let secrets = &self.context.config.secrets;
+        let content = secrets.redact(self.expand(&input).map_err(Unsent)?);
+        let typed = secrets.redact(input);
         let typed = if content == typed { String::new() } else { typed };
-        let context = self.context.drain(..).chain(verdict.context).collect::<Vec<_>>().join("\n");
-        self.history.push(Message::User { content, typed, context })?;
+        let files = self.history.messages.is_empty().then(|| self.context.describe_files());
+        let context = self.start_context.drain(..).chain(outcome.context).chain(files);
+        let context = context.collect::<Vec<_>>().join("\n");
+        self.history.push(Message::User { content, typed, context }).await?;
         agent.work(&mut self.history).await
     }
 
-    async fn begin(&mut self, line: &Line) {
-        self.place.prepare(line).await;
-        if let Some(source) = self.start {
-            let started = json!({"source": source});
-            self.context =
-                self.place.hook(Moment::SessionStart, source, started, line).await.context;
-            self.start = None;
+    async fn clear(&mut self) -> anyhow::Result<String> {
+        self.history.archive()?;
+        self.history.replace(Vec::new()).await?;
+        self.context.run_end_hooks(EndReason::Clear).await;
+        self.pending_start = Some(StartSource::Clear);
+        Ok("The conversation is cleared.".into())
+    }
+
+    async fn compact(&mut self, user: &UserChannel) -> anyhow::Result<String> {
+        self.ensure_started(user).await;
+        let agent = Agent::new(&self.context, user, self.role.as_deref())?;
+        agent.compact(&mut self.history, CompactTrigger::Manual).await?;
+        Ok("The conversation is compacted.".into())
+    }
+
+    async fn ensure_started(&mut self, user: &UserChannel) {
+        self.context.connect(user).await;
+        if let Some(source) = self.pending_start {
+            let source =
+                if self.history.messages.is_empty() { source } else { StartSource::Resume };
+            self.start_context = self.context.run_start_hooks(source, user).await;
+            // The hooks stay due if the turn is cancelled while they run.
+            self.pending_start = None;
         }
     }
 
-    async fn end(&self, reason: &str) {
-        let verdict = self
-            .place
-            .run_hooks(Moment::SessionEnd, &[reason], None, json!({"reason": reason}))
-            .await;
-        verdict.complaints.iter().for_each(|complaint| tracing::warn!("{complaint}"));
-    }
-
-    /// The command that a message begins with, and its arguments. Text that names no command is an
-    /// ordinary message: it may begin with a path.
+    /// The command that a message begins with, and its arguments. A message that begins with `/`
+    /// but names no command is an ordinary one, because it may begin with a path.
     fn command_in<'a>(&self, input: &'a str) -> Option<(&Definition, &'a str)> {
-        let (first, arguments) =
-            input.trim().split_once(char::is_whitespace).unwrap_or((input.trim(), ""));
+        let input = input.trim();
+        let (first, arguments) = input.split_once(char::is_whitespace).unwrap_or((input, ""));
         let name = first.strip_prefix('/')?;
-        Some((self.place.project.slash_commands().find(|it| it.name == name)?, arguments.trim()))
+        let command = self.context.project.slash_commands().find(|it| it.name == name)?;
+        Some((command, arguments.trim()))
     }
 
+    /// The text that the model is sent for what a person typed.
     fn expand(&self, input: &str) -> anyhow::Result<String> {
-        let prompts = &self.place.prompts;
-        match self.command_in(input) {
-            None => prompts.render("user.md", json!({"message": input})),
-            Some((command, arguments)) => {
-                let body = command.with_arguments(arguments);
-                let values = json!({"name": command.name, "arguments": arguments, "body": body});
-                prompts.render("command.md", values)
-            }
-        }
+        let prompts = &self.context.prompts;
+        let Some((command, arguments)) = self.command_in(input) else {
+            return prompts.render("user.md", json!({"message": input}));
+        };
+        let body = command.with_arguments(arguments);
+        prompts.render(
+            "command.md",
+            json!({"name": command.name, "arguments": arguments, "body": body}),
+        )
     }
 }

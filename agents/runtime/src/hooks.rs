@@ -1,26 +1,29 @@
-//! Claude Code's hook protocol: JSON to a command's stdin, and a verdict from how it ends.
+//! Claude Code's hook protocol: a command gets JSON on its stdin, and answers by what it prints and
+//! how it exits.
+
+mod outcome;
 
 use std::{io, path::PathBuf, time::Duration};
 
 use anyhow::Context;
+use bridge_providers::claude::names::{GUARD_EVENTS, PROJECT_DIR_VARIABLE};
 use futures_util::future::join_all;
 use regex::Regex;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::Value;
 
+pub(crate) use self::outcome::HookOutcome;
 use crate::{
-    cut::clip,
-    permissions::{Action, Decision, Rule},
-    workplace::Workplace,
+    permissions::{Action, Rule},
+    root::Root,
+    secrets::Secrets,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-const OUTPUT_BYTES: usize = 4 << 20;
-/// How much of what one hook says reaches the model.
-const SAID_BYTES: usize = 10_000;
+const MAX_OUTPUT_BYTES: usize = 4 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Moment {
+#[derive(Clone, Copy, PartialEq, Deserialize, strum::AsRefStr, strum::Display)]
+pub(crate) enum HookEvent {
     SessionStart,
     UserPromptSubmit,
     PreToolUse,
@@ -32,6 +35,32 @@ pub(crate) enum Moment {
     SessionEnd,
 }
 
+/// Why the `SessionStart` hooks run.
+#[derive(Clone, Copy, strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum StartSource {
+    Startup,
+    Resume,
+    Clear,
+    Compact,
+}
+
+/// Why the `SessionEnd` hooks run.
+#[derive(Clone, Copy, strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum EndReason {
+    Clear,
+    Exit,
+}
+
+/// Why the `PreCompact` hooks run.
+#[derive(Clone, Copy, strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum CompactTrigger {
+    Auto,
+    Manual,
+}
+
 #[derive(PartialEq)]
 pub(crate) enum Program {
     Shell(String),
@@ -39,94 +68,59 @@ pub(crate) enum Program {
     Exec(String, Vec<String>),
     /// A kind of hook that only Claude Code can run.
     Unsupported(String),
-    /// Nothing is run, and the call asks first.
+    /// Nothing is run, and the person is asked about the call instead.
     Ask,
 }
 
 pub(crate) struct Hook {
-    moment: Moment,
+    event: HookEvent,
     matcher: Option<Regex>,
-    /// The calls that it is for, among those of the tools that the matcher names.
+    /// Narrows the hook to some of the calls of the tools that the matcher names.
     pub(crate) filter: Option<Rule>,
     pub(crate) program: Program,
-    /// One that is written to run in the background decides nothing.
-    pub(crate) has_say: bool,
+    /// A hook that is written to run in the background decides nothing.
+    pub(crate) is_background: bool,
     timeout: Duration,
-    /// The file that declares it.
+    /// The file that declares the hook.
     source: PathBuf,
 }
 
-/// What the hooks of one moment say together.
 #[derive(Default)]
-pub(crate) struct Verdict {
-    pub(crate) block: Option<String>,
-    /// A reason to end the whole turn.
-    pub(crate) halt: Option<String>,
-    pub(crate) decision: Option<Decision>,
-    pub(crate) input: Option<Value>,
-    /// For the model.
-    pub(crate) context: Vec<String>,
-    /// For the person.
-    pub(crate) complaints: Vec<String>,
-}
-
-struct Ending {
+struct Exit {
+    /// A hook that a signal ended has no code.
     code: Option<i32>,
     stdout: String,
     stderr: String,
 }
 
-/// They run at the same time, and count in their order.
+/// Runs the hooks at the same time, and adds up what they say in their order.
 pub(crate) async fn run(
-    hooks: Vec<&Hook>,
-    moment: Moment,
-    mut input: Value,
-    place: &Workplace,
-) -> Verdict {
-    let mut verdict = Verdict::default();
+    hooks: &[&Hook],
+    input: &Value,
+    root: &Root,
+    secrets: &Secrets,
+) -> HookOutcome {
+    let mut outcome = HookOutcome::default();
     if hooks.is_empty() {
-        return verdict;
+        return outcome;
     }
-    input["hook_event_name"] = json!(moment);
     let input = input.to_string();
-    for (hook, ending) in
-        hooks.iter().zip(join_all(hooks.iter().map(|it| it.run(&input, place))).await)
-    {
-        let name = format!(
-            "The {moment:?} hook `{}` of {}",
-            hook.program.words().join(" "),
-            hook.source.display()
-        );
-        match ending {
-            Ok(_) if !hook.has_say => {}
-            Ok(Ending { code: Some(0), stdout, .. }) => verdict.read(moment, &stdout),
-            Ok(Ending { code: Some(2), stderr, .. }) => verdict.block(&stderr),
-            Ok(Ending { code, stdout, stderr }) => {
-                // A refusal counts however the hook ends.
-                let mut said = Verdict::default();
-                said.read(moment, &stdout);
-                verdict.block = verdict.block.take().or(said.block);
-                let code = code.map_or("a signal".into(), |code| format!("exit code {code}"));
-                verdict.complaints.push(format!("{name} failed with {code}. {stderr}"));
-            }
-            Err(error) => {
-                let complaint = format!("{name} failed: {}.", error.to_string().trim_end());
-                // It may be a guard, and has not said yes.
-                let is_unsupported = matches!(hook.program, Program::Unsupported(_));
-                if hook.has_say && (moment == Moment::PreToolUse || is_unsupported) {
-                    verdict.block(&complaint);
-                }
-                verdict.complaints.push(complaint);
-            }
-        }
+    let exits = join_all(hooks.iter().map(|hook| hook.run(&input, root, secrets))).await;
+    for (hook, exit) in hooks.iter().zip(exits) {
+        outcome.add(hook, exit);
     }
-    verdict
+    outcome
 }
 
-impl Moment {
-    /// Whether its hooks can keep something from happening.
+impl HookEvent {
+    /// Whether the event's hooks can keep a message or a call from going ahead.
     pub(crate) fn is_guard(self) -> bool {
-        matches!(self, Self::UserPromptSubmit | Self::PreToolUse | Self::PermissionRequest)
+        GUARD_EVENTS.contains(&self.as_ref())
+    }
+
+    /// Whether the event has a subject, such as a tool's name, for a matcher to be tried on.
+    fn has_subject(self) -> bool {
+        !matches!(self, Self::UserPromptSubmit | Self::Stop | Self::SubagentStop)
     }
 }
 
@@ -136,7 +130,7 @@ impl Program {
             Self::Shell(text) | Self::Unsupported(text) => vec![text],
             Self::Ask => Vec::new(),
             Self::Exec(program, args) => {
-                [program].into_iter().chain(args).map(|it| &**it).collect()
+                [program].into_iter().chain(args).map(String::as_str).collect()
             }
         }
     }
@@ -144,135 +138,98 @@ impl Program {
 
 impl Hook {
     pub(crate) fn new(
-        moment: Moment,
+        event: HookEvent,
         matcher: Option<&str>,
         program: Program,
-        seconds: Option<f64>,
+        timeout_seconds: Option<f64>,
         source: PathBuf,
     ) -> anyhow::Result<Self> {
-        let has_subject =
-            !matches!(moment, Moment::UserPromptSubmit | Moment::Stop | Moment::SubagentStop);
+        let timeout = timeout_seconds.map_or(Ok(DEFAULT_TIMEOUT), Duration::try_from_secs_f64)?;
         let matcher =
-            matcher.filter(|it| has_subject && !matches!(it.trim(), "" | "*")).map(|matcher| {
-                // As in Claude Code, plain names match whole, and anything else is searched for.
-                let is_plain = matcher.chars().all(|c| c.is_alphanumeric() || "_-|, ".contains(c));
-                let pattern = match is_plain {
-                    true => format!("(?i)^(?:{})$", matcher.replace([',', ' '], "|")),
-                    false => matcher.trim().into(),
-                };
-                Regex::new(&pattern)
-                    .with_context(|| format!("the matcher {matcher} is no regular expression"))
-            });
-        let timeout = seconds.map_or(Ok(DEFAULT_TIMEOUT), Duration::try_from_secs_f64)?;
-        Ok(Self {
-            moment,
-            matcher: matcher.transpose()?,
-            filter: None,
-            program,
-            has_say: true,
-            timeout,
-            source,
-        })
+            matcher.filter(|text| event.has_subject() && !matches!(text.trim(), "" | "*"));
+        let matcher = matcher.map(compile_matcher).transpose()?;
+        Ok(Self { event, matcher, filter: None, program, is_background: false, timeout, source })
     }
 
-    /// Makes it run nothing, and ask about the calls that it guards. Returns whether it guards any.
-    pub(crate) fn ask_instead(&mut self) -> bool {
-        self.program = Program::Ask;
-        self.moment == Moment::PreToolUse && self.has_say
+    /// Whether the hook can keep a tool call from running.
+    pub(crate) fn guards_calls(&self) -> bool {
+        self.event == HookEvent::PreToolUse && !self.is_background
     }
 
-    /// Whether two files declare one hook, which then runs once.
+    /// Whether two declarations are the same hook, which then runs only once.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        (self.moment, &self.program, self.has_say) == (other.moment, &other.program, other.has_say)
+        self.event == other.event
+            && self.program == other.program
+            && self.is_background == other.is_background
             && self.matcher.as_ref().map(Regex::as_str) == other.matcher.as_ref().map(Regex::as_str)
             && self.filter.as_ref().map(|it| &it.text) == other.filter.as_ref().map(|it| &it.text)
     }
 
-    /// `action` is the call, at a moment that is about one.
+    /// The matcher is tried on the `subjects`. The filter is tried on the `action`, which only an
+    /// event about a tool call has.
     pub(crate) fn applies(
         &self,
-        moment: Moment,
+        event: HookEvent,
         subjects: &[&str],
         action: Option<&Action>,
     ) -> bool {
         let matches = |matcher: &Regex| subjects.iter().any(|subject| matcher.is_match(subject));
-        self.moment == moment
+        self.event == event
             && self.matcher.as_ref().is_none_or(matches)
             && self.filter.as_ref().is_none_or(|rule| action.is_some_and(|it| rule.touches(it)))
     }
 
-    async fn run(&self, input: &str, place: &Workplace) -> io::Result<Ending> {
-        let secrets = &place.config.secrets;
+    fn describe(&self) -> String {
+        let command = self.program.words().join(" ");
+        format!("The {} hook `{command}` of {}", self.event, self.source.display())
+    }
+
+    /// Fails if the hook cannot be started, or times out.
+    async fn run(&self, input: &str, root: &Root, secrets: &Secrets) -> io::Result<Exit> {
         let mut command = match &self.program {
             Program::Shell(script) => secrets.shell(script),
             Program::Exec(program, args) => {
-                let dir = place.root.path().to_string_lossy();
-                let fill = |word: &String| word.replace("${CLAUDE_PROJECT_DIR}", &dir);
-                let mut command = secrets.command(fill(program));
-                command.args(args.iter().map(fill));
+                // There is no shell to expand the variable.
+                let variable = format!("${{{PROJECT_DIR_VARIABLE}}}");
+                let dir = root.path().to_string_lossy();
+                let expand = |word: &String| word.replace(&variable, &dir);
+                let mut command = secrets.command(expand(program));
+                command.args(args.iter().map(expand));
                 command
             }
-            Program::Ask => {
-                let stdout = json!({"permissionDecision": "ask"}).to_string();
-                return Ok(Ending { code: Some(0), stdout, stderr: String::new() });
-            }
+            Program::Ask => return Ok(Exit::default()),
             Program::Unsupported(kind) => {
                 return Err(io::Error::other(format!(
                     "the built-in agent cannot run {kind} hooks"
                 )));
             }
         };
-        place.root.place(&mut command);
-        command.env("CLAUDE_PROJECT_DIR", place.root.path());
-        let run = bridge_process::output(command, input, OUTPUT_BYTES);
-        let late =
+        root.configure(&mut command);
+        command.env(PROJECT_DIR_VARIABLE, root.path());
+
+        let run = bridge_process::output(command, input, MAX_OUTPUT_BYTES);
+        let timed_out =
             |_| io::Error::other(format!("it timed out after {} s", self.timeout.as_secs_f64()));
-        let (end, stdout) = tokio::time::timeout(self.timeout, run).await.map_err(late)??;
-        // The shell's codes for a command that it cannot find or run.
-        if matches!(end.status.code(), Some(126 | 127)) {
-            return Err(io::Error::other(secrets.redact(end.stderr)));
+        let (finished, stdout) =
+            tokio::time::timeout(self.timeout, run).await.map_err(timed_out)??;
+        let code = finished.status.code();
+        let stderr = secrets.redact(finished.stderr);
+        // These are the shell's codes for a command that it cannot run or find.
+        if matches!(code, Some(126 | 127)) {
+            return Err(io::Error::other(stderr));
         }
-        Ok(Ending {
-            code: end.status.code(),
-            stdout: secrets.redact(stdout),
-            stderr: secrets.redact(end.stderr),
-        })
+        Ok(Exit { code, stdout: secrets.redact(stdout), stderr })
     }
 }
 
-impl Verdict {
-    fn read(&mut self, moment: Moment, stdout: &str) {
-        let said = |value: &Value| {
-            value.as_str().filter(|it| !it.is_empty()).map(|it| clip(it, SAID_BYTES))
-        };
-        let Ok(output @ Value::Object(_)) = serde_json::from_str(stdout) else {
-            if matches!(moment, Moment::SessionStart | Moment::UserPromptSubmit) {
-                self.context.extend(said(&stdout.trim().into()));
-            }
-            return;
-        };
-        let field = |name| output["hookSpecificOutput"].get(name).unwrap_or(&output[name]);
-        self.context.extend(said(field("additionalContext")));
-        self.complaints.extend(said(field("systemMessage")));
-        self.input =
-            Some(field("updatedInput")).filter(|it| it.is_object()).cloned().or(self.input.take());
-        if output["continue"] == false {
-            self.halt = said(field("stopReason")).or(Some("it gave no reason".into()));
-        }
-        let reason = said(field("permissionDecisionReason")).or(said(field("reason")));
-        if field("decision")["behavior"] == "deny" {
-            self.block(&said(&field("decision")["message"]).unwrap_or_default());
-        }
-        match field("permissionDecision").as_str().or(field("decision").as_str()) {
-            Some("deny" | "block") => self.block(&reason.unwrap_or_default()),
-            Some("ask" | "defer") => self.decision = Some(Decision::Ask),
-            Some("allow" | "approve") => self.decision = self.decision.or(Some(Decision::Allow)),
-            _ => {}
-        }
-    }
-
-    fn block(&mut self, reason: &str) {
-        self.block
-            .get_or_insert(if reason.is_empty() { "it gave no reason" } else { reason }.into());
-    }
+/// As in Claude Code, a list of plain names matches whole names, and anything else is a regular
+/// expression to search for.
+fn compile_matcher(matcher: &str) -> anyhow::Result<Regex> {
+    let is_plain = matcher.chars().all(|c| c.is_alphanumeric() || "_-|, ".contains(c));
+    let pattern = if is_plain {
+        format!("(?i)^(?:{})$", matcher.replace([',', ' '], "|"))
+    } else {
+        matcher.trim().into()
+    };
+    Regex::new(&pattern).with_context(|| format!("the matcher {matcher} is no regular expression"))
 }

@@ -1,5 +1,6 @@
 //! The rules that say what a tool may do unasked, and what it may not do at all.
 
+mod allowed_commands;
 mod named_files;
 mod protected;
 mod rule;
@@ -7,25 +8,27 @@ mod shell;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::bail;
 use bridge_workspace::secrets::is_usually_secret;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use self::allowed_commands::AllowedCommands;
 use self::named_files::{Access, NamedFile};
-pub(crate) use self::rule::{Purpose, Rule};
-use crate::{project::Project, root::Root};
+pub(crate) use self::rule::Rule;
+use crate::root::{Root, Target};
 
-/// The stricter is the greater.
+/// What happens to a call that is not denied. The stricter variant compares as the greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Decision {
+pub(crate) enum Behavior {
     Allow,
     Ask,
 }
 
-/// Claude Code's permission modes, as far as they restrict. The stricter is the greater.
+/// Claude Code's permission modes, as far as they restrict. The stricter mode compares as the
+/// greater.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Mode {
@@ -35,18 +38,29 @@ pub(crate) enum Mode {
     /// An edit asks first.
     #[serde(alias = "default")]
     Manual,
-    /// What would ask is refused.
+    /// A call that would ask is refused.
     DontAsk,
     /// Nothing is edited, and every command asks.
     Plan,
 }
 
+/// What a rule is written for. The same text can match more as a guard, which errs towards
+/// matching, than as an allow rule.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Allow,
+    /// A deny rule or an ask rule.
+    Guard,
+    /// A hook's `if`.
+    Filter,
+}
+
 /// A tool call, as the rules see it.
 pub(crate) struct Action<'a> {
-    /// Our name for the tool. That of an MCP tool is never shortened here.
+    /// Our name for a built-in tool, or the full name of an MCP tool.
     pub(crate) tool: &'a str,
     pub(crate) subject: Subject<'a>,
-    /// With Claude Code's names for its parameters.
+    /// The arguments, with Claude Code's names for the parameters.
     pub(crate) input: Value,
 }
 
@@ -59,15 +73,21 @@ pub(crate) enum Subject<'a> {
     Name(&'a str),
 }
 
-/// A path as it was given, and with its symlinks resolved. One inside the project is from its root.
-pub(crate) type Target = [PathBuf; 2];
-
-/// Those of all the settings files. A deny wins, then an ask, whichever file has it.
+/// The rules of all the settings files. A deny rule wins, then an ask rule, whichever file has it.
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
     pub(crate) allow: Vec<Rule>,
     pub(crate) ask: Vec<Rule>,
     pub(crate) deny: Vec<Rule>,
+}
+
+/// A project's rules, together with the built-in guards on secret and protected files.
+pub(crate) struct Policy<'a> {
+    pub(crate) rules: &'a Rules,
+    pub(crate) root: &'a Root,
+    /// The command lines of the project's hooks and MCP servers. A file that they name is
+    /// protected.
+    pub(crate) configured_commands: Vec<&'a str>,
 }
 
 impl Action<'_> {
@@ -80,75 +100,81 @@ impl Action<'_> {
     }
 }
 
-/// What the rules and the built-in guards say together. A denial is an error, and `None` means that
-/// neither speaks of the call.
-pub(crate) fn decide(
-    action: &Action,
-    project: &Project,
-    root: &Root,
-) -> anyhow::Result<Option<Decision>> {
-    let by_rule = project.rules.decide(action)?;
-    let is_secret = |target: &Target| {
-        let is_secret = target.iter().any(|path| is_usually_secret(path));
-        let real = root.path().join(&target[1]);
-        (is_secret || root.is_private(&real)) && real.is_file() && !project.rules.opens(target)
-    };
-    let mut must_ask = false;
-    match &action.subject {
-        Subject::Read(target) => must_ask = is_secret(target),
-        // Whether a replacement finds its text tells what the file holds.
-        Subject::Edit(target) => {
-            must_ask = is_secret(target) || protected::can_run_commands(target, project, root)
-        }
-        Subject::Command(command) => {
-            for NamedFile { target, access } in named_files::of(command, root) {
-                must_ask |= is_secret(&target);
-                must_ask |= match access {
-                    Access::Unknown => target.iter().any(|path| project.rules.hides(path)),
-                    Access::Read => project.rules.guards(&Action::reading(target))?,
-                    Access::Write | Access::Remove => {
-                        let is_protected = protected::can_run_commands(&target, project, root)
-                            || (access == Access::Remove && protected::is_vital(&target, root));
-                        project.rules.guards(&Action::writing(target))? || is_protected
-                    }
-                };
-            }
-        }
-        Subject::Site(_) | Subject::Name(_) => {}
+impl Policy<'_> {
+    /// A denial is an error. `None` means that no rule and no guard applies to the call.
+    pub(crate) fn decide(&self, action: &Action) -> anyhow::Result<Option<Behavior>> {
+        let by_rule = self.rules.decide(action)?;
+        let must_ask = match &action.subject {
+            Subject::Read(target) => self.is_secret(target),
+            // An edit can read a secret too: whether a replacement finds its text tells what the
+            // file holds.
+            Subject::Edit(target) => self.is_secret(target) || self.is_protected(target),
+            Subject::Command(command) => self.must_ask_about_command(command)?,
+            Subject::Site(_) | Subject::Name(_) => false,
+        };
+        Ok(if must_ask { Some(Behavior::Ask) } else { by_rule })
     }
-    Ok(if must_ask { Some(Decision::Ask) } else { by_rule })
+
+    /// Looks at every file that the command names, because a later file may be denied outright.
+    fn must_ask_about_command(&self, command: &str) -> anyhow::Result<bool> {
+        let mut must_ask = false;
+        for NamedFile { target, access } in named_files::of(command, self.root) {
+            must_ask |= self.is_secret(&target);
+            must_ask |= match access {
+                Access::Unknown => target.paths().any(|path| self.rules.hides(path)),
+                Access::Read => self.rules.must_ask(&Action::reading(target))?,
+                Access::Write | Access::Remove => {
+                    let is_protected = self.is_protected(&target)
+                        || (access == Access::Remove && protected::is_vital(&target, self.root));
+                    self.rules.must_ask(&Action::writing(target))? || is_protected
+                }
+            };
+        }
+        Ok(must_ask)
+    }
+
+    fn is_secret(&self, target: &Target) -> bool {
+        let real = self.root.path().join(&target.real);
+        let looks_secret = target.paths().any(is_usually_secret) || self.root.is_private(&real);
+        looks_secret && real.is_file() && !self.rules.allows_by_name(&target.real)
+    }
+
+    fn is_protected(&self, target: &Target) -> bool {
+        protected::can_run_commands(target, &self.configured_commands, self.root)
+    }
 }
 
 impl Rules {
-    fn decide(&self, action: &Action) -> anyhow::Result<Option<Decision>> {
-        if self.guards(action)? {
-            return Ok(Some(Decision::Ask));
+    fn decide(&self, action: &Action) -> anyhow::Result<Option<Behavior>> {
+        if self.must_ask(action)? {
+            return Ok(Some(Behavior::Ask));
         }
-        Ok(rule::cover(&self.allow, action).then_some(Decision::Allow))
+        Ok(rule::cover(&self.allow, action).then_some(Behavior::Allow))
     }
 
-    /// Whether an ask rule speaks of a call. A denial is an error.
-    fn guards(&self, action: &Action) -> anyhow::Result<bool> {
+    /// Whether an ask rule matches a call. A deny rule that matches is an error.
+    fn must_ask(&self, action: &Action) -> anyhow::Result<bool> {
         if let Some(rule) = self.deny.iter().find(|rule| rule.touches(action)) {
             bail!("denied by the rule {} in the settings", rule.text);
         }
         Ok(self.ask.iter().any(|rule| rule.touches(action)))
     }
 
-    /// Whether an allow rule names this very file. A wildcard does not open a secret.
-    fn opens(&self, [_, real]: &Target) -> bool {
-        let action = Action::reading([real.clone(), real.clone()]);
-        self.allow.iter().any(|rule| rule.spells_out(real) && rule.touches(&action))
+    /// Whether an allow rule names this very file. A wildcard is not enough to let a secret be
+    /// read.
+    fn allows_by_name(&self, path: &Path) -> bool {
+        let action = Action::reading(Target::direct(path));
+        self.allow.iter().any(|rule| rule.spells_out(path) && rule.touches(&action))
     }
 
-    /// Whether a listing must pass over a file, because reading it is denied or asked about.
+    /// Whether a listing must leave a file out, because reading the file is denied or asked about.
     pub(crate) fn hides(&self, path: &Path) -> bool {
-        let action = Action::reading([path.into(), path.into()]);
+        let action = Action::reading(Target::direct(path));
         self.deny.iter().chain(&self.ask).any(|rule| rule.is_for_paths() && rule.touches(&action))
     }
 
-    /// Whether a file's text must not reach the model unless someone says yes.
+    /// Whether a file's text must not reach the model unless a person permits it.
     pub(crate) fn withholds(&self, path: &Path) -> bool {
-        self.hides(path) || (is_usually_secret(path) && !self.opens(&[path.into(), path.into()]))
+        self.hides(path) || (is_usually_secret(path) && !self.allows_by_name(path))
     }
 }

@@ -1,4 +1,4 @@
-//! What a project says to the agent, in its own folder or in Claude Code's.
+//! A project's setup for the agent, read from the agent's own folder or from Claude Code's.
 
 pub(crate) mod definition;
 mod front_matter;
@@ -6,208 +6,236 @@ mod hook_files;
 mod hook_settings;
 mod server_lists;
 mod settings;
-pub(crate) mod trust;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use bridge_providers::claude::names::{
+    COMMANDS_FOLDER, MCP_FILE, REPOSITORY_SETTINGS, SETTINGS_FILES, SKILL_FILE, SKILLS_FOLDER,
+    SUBAGENTS_FOLDER,
 };
-
-use anyhow::{Context, anyhow};
+use bridge_workspace::{ConfineError, confine, real_path};
 use indexmap::IndexMap;
+use serde::Deserialize;
 use serde_json::Value;
 
 use self::{
     definition::Definition,
-    settings::{Limits, Settings, Source},
-    trust::Trust,
+    settings::{Restrictions, Settings, Source},
 };
 use crate::{
-    Config,
-    hooks::Hook,
-    permissions::{Mode, Rules},
-    text,
+    config::{Config, PROJECT_FOLDERS},
+    disk::{list_dir, read_json},
+    hooks::{Hook, Program},
+    permissions::{Mode, Policy, Rules},
+    root::Root,
+    trust::Trust,
 };
-
-pub(crate) const FOLDERS: [&str; 3] = [".agent-bridge", ".ccserver", ".claude"];
 
 #[derive(Default)]
 pub(crate) struct Project {
-    pub(crate) dir: PathBuf,
-    /// It need not exist.
+    dir: PathBuf,
+    /// The folder with the project's skills, subagents and commands. It need not exist.
     pub(crate) folder: PathBuf,
     pub(crate) rules: Rules,
     pub(crate) mode: Mode,
     pub(crate) allows_private_addresses: bool,
-    pub(crate) skills: Vec<Definition>,
+    skills: Vec<Definition>,
     pub(crate) subagents: Vec<Definition>,
-    pub(crate) commands: Vec<Definition>,
+    commands: Vec<Definition>,
     pub(crate) hooks: Vec<Hook>,
-    /// The entries of `.mcp.json`.
+    /// The entries of the MCP file. Each is parsed only when its server is started, so that a
+    /// broken entry does not take the others with it.
     pub(crate) servers: IndexMap<String, Value>,
     /// What was skipped, and why.
     pub(crate) warnings: Vec<String>,
     is_trusted: bool,
 }
 
-impl Project {
-    /// Without what needs trust, unless the user has given it.
-    pub(crate) fn load(dir: &Path, config: &Config) -> anyhow::Result<Self> {
-        let is_trusted = Trust::of(dir, &config.data_dir).is_given()?;
-        let mut project = Self::read_with(dir, is_trusted, config.claude_settings.as_deref())?;
-        if let Some(powers) = project.powers().filter(|_| !is_trusted) {
-            project.warnings.push(format!(
-                "This project is not trusted, so its {powers} are not used, and a call that a hook guards asks first. Pass --trust once to use them."
-            ));
-            // A guard that may not run cannot say no, so the person is asked in its place.
-            project.hooks.retain_mut(Hook::ask_instead);
-            project.servers.clear();
-            project.rules.allow.clear();
-            project.allows_private_addresses = false;
-        }
-        Ok(project)
-    }
-
-    fn read(dir: &Path, is_trusted: bool) -> anyhow::Result<Self> {
-        Self::read_with(dir, is_trusted, None)
-    }
-
-    fn read_with(
-        dir: &Path,
-        is_trusted: bool,
-        user_settings: Option<&Path>,
-    ) -> anyhow::Result<Self> {
-        let folder = folder(dir);
-        let mut project =
-            Self { dir: dir.into(), folder: folder.clone(), is_trusted, ..Self::default() };
-
-        let mut files: Vec<_> =
-            user_settings.map(|it| (it.into(), Source::User)).into_iter().collect();
-        // Claude Code keeps the local file at the top of the repository, wherever it is started.
-        let top = dir.ancestors().find(|it| it.join(".git").exists()).filter(|top| *top != dir);
-        files.extend(top.map(|top| (top.join(".claude/settings.local.json"), Source::User)));
-        for place in FOLDERS.iter().rev().map(|name| dir.join(name)) {
-            let source = if place == folder { Source::ProjectFolder } else { Source::OtherFolder };
-            files.extend(
-                ["settings.json", "settings.local.json"].map(|it| (place.join(it), source)),
-            );
-        }
-        let mut limits = Limits::default();
-        for (path, source) in files {
-            let applied = json_file(&path)
-                .and_then(|it: Settings| it.apply(&path, source, &mut project, &mut limits));
-            applied.with_context(|| format!("cannot use {}", path.display()))?;
-        }
-        let within = |name| entries(&folder.join(name));
-        let skills = within("skills").into_iter().map(|dir| dir.join("SKILL.md"));
-        project.skills = project.gather(skills, |path| Definition::skill(path, dir));
-        project.subagents = project.gather(markdown(&folder.join("agents")), Definition::subagent);
-        project.commands = project.gather(markdown(&folder.join("commands")), Definition::command);
-        let hook_files = within("hooks").into_iter().map(|dir| dir.join("HOOK.md"));
-        let hooks = project.gather(hook_files, hook_files::read);
-        project.hooks.extend(hooks.into_iter().flatten());
-        let servers = project.gather([dir.join(".mcp.json")], json_file::<McpFile>);
-        project.servers = servers.into_iter().flat_map(|file| file.mcp_servers).collect();
-        limits.impose(&mut project)?;
-        Ok(project)
-    }
-
-    /// What a person can call as `/name`.
-    pub(crate) fn slash_commands(&self) -> impl Iterator<Item = &Definition> {
-        self.commands.iter().chain(&self.skills).filter(|it| it.is_for_user)
-    }
-
-    /// What the model is told of, and may load.
-    pub(crate) fn offered_skills(&self) -> Vec<&Definition> {
-        self.skills.iter().filter(|it| it.is_for_model).collect()
-    }
-
-    /// Whether a hook or an MCP server names this file, whose path is from the root.
-    pub(crate) fn runs(&self, file: &Path) -> bool {
-        let of_hooks = self.hooks.iter().flat_map(|hook| hook.program.words());
-        let of_servers = self.servers.values().flat_map(server_lists::command_line);
-        let mut words = of_hooks.chain(of_servers).flat_map(|text| {
-            text.split([' ', '\n', '"', '\'', ';', '|', '&', '(', ')']).chain([text])
-        });
-        words.any(|word| Path::new(word).ends_with(file))
-    }
-
-    /// Reads those of the files that exist, and warns of those that are broken.
-    fn gather<T>(
-        &mut self,
-        paths: impl IntoIterator<Item = PathBuf>,
-        read: impl Fn(&Path) -> anyhow::Result<T>,
-    ) -> Vec<T> {
-        let read = |path: PathBuf| {
-            let real = path.canonicalize().unwrap_or_default();
-            let outcome = match real.strip_prefix(&self.dir) {
-                Ok(inside)
-                    if inside != path.strip_prefix(&self.dir).unwrap_or(&path)
-                        && self.rules.withholds(inside) =>
-                {
-                    Err(anyhow!("it links to {}, which is not read unasked", inside.display()))
-                }
-                Err(_) if !self.is_trusted => {
-                    Err(anyhow!("it links to outside the project, which needs --trust"))
-                }
-                _ => read(&path),
-            };
-            let warn = |error| self.warnings.push(format!("Skipped {}: {error:#}", path.display()));
-            outcome.map_err(warn).ok()
-        };
-        paths.into_iter().filter(|path| path.is_file()).filter_map(read).collect()
-    }
-
-    /// What it has that needs trust, in words.
-    fn powers(&self) -> Option<String> {
-        let allows = self.allows_private_addresses || !self.rules.allow.is_empty();
-        let powers = [
-            ("hooks", !self.hooks.is_empty()),
-            ("MCP servers", !self.servers.is_empty()),
-            ("allow rules", allows),
-        ];
-        let names: Vec<_> =
-            powers.into_iter().filter_map(|(name, has)| has.then_some(name)).collect();
-        Some(match names.split_last()? {
-            (only, []) => (*only).into(),
-            (last, others) => format!("{} and {last}", others.join(", ")),
-        })
-    }
-}
-
-#[derive(Default, serde::Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct McpFile {
     mcp_servers: IndexMap<String, Value>,
 }
 
-pub(crate) fn folder(project: &Path) -> PathBuf {
-    let found = FOLDERS.iter().map(|name| project.join(name)).find(|folder| folder.is_dir());
-    found.unwrap_or_else(|| project.join(FOLDERS[0]))
+/// Names, for a person, what the project in `dir` has that is not used until they trust the
+/// project.
+pub fn features_awaiting_trust(dir: &Path, data_dir: &Path) -> anyhow::Result<Option<String>> {
+    let is_trusted = Trust::of(dir, data_dir).is_given()?;
+    let project = Project::read(dir, false, None)?;
+    Ok(if is_trusted { None } else { project.features_needing_trust() })
 }
 
-/// A file that is missing or blank says nothing.
-pub(crate) fn json_file<T: Default + serde::de::DeserializeOwned>(
-    path: &Path,
-) -> anyhow::Result<T> {
-    match path.exists().then(|| text::read(path)).transpose()? {
-        Some(text) if !text.trim().is_empty() => Ok(serde_json::from_str(&text)?),
-        _ => Ok(T::default()),
+/// The first of the [`PROJECT_FOLDERS`] that the project has, or else the preferred one.
+pub(crate) fn folder(project: &Path) -> PathBuf {
+    let found =
+        PROJECT_FOLDERS.iter().map(|name| project.join(name)).find(|folder| folder.is_dir());
+    found.unwrap_or_else(|| project.join(PROJECT_FOLDERS[0]))
+}
+
+impl Project {
+    /// Leaves out what can run commands, unless the user trusts the project.
+    pub(crate) fn load(dir: &Path, config: &Config) -> anyhow::Result<Self> {
+        let is_trusted = Trust::of(dir, &config.data_dir).is_given()?;
+        let mut project = Self::read(dir, is_trusted, config.claude_settings.as_deref())?;
+        if !is_trusted {
+            project.disable_features_needing_trust();
+        }
+        Ok(project)
+    }
+
+    /// The commands and skills that a person can call as `/name`.
+    pub(crate) fn slash_commands(&self) -> impl Iterator<Item = &Definition> {
+        self.commands.iter().chain(&self.skills).filter(|it| it.is_for_user)
+    }
+
+    /// The skills that the model is told of, and may load.
+    pub(crate) fn offered_skills(&self) -> Vec<&Definition> {
+        self.skills.iter().filter(|skill| skill.is_for_model).collect()
+    }
+
+    /// The policy for calls in `root`, which may be a checkout of the project.
+    pub(crate) fn policy<'a>(&'a self, root: &'a Root) -> Policy<'a> {
+        let of_hooks = self.hooks.iter().flat_map(|hook| hook.program.words());
+        let of_servers = self.servers.values().flat_map(server_lists::command_line);
+        Policy {
+            rules: &self.rules,
+            root,
+            configured_commands: of_hooks.chain(of_servers).collect(),
+        }
+    }
+
+    fn read(dir: &Path, is_trusted: bool, user_settings: Option<&Path>) -> anyhow::Result<Self> {
+        let mut project =
+            Self { dir: dir.into(), folder: folder(dir), is_trusted, ..Self::default() };
+        let mut restrictions = Restrictions::default();
+        for (path, source) in project.settings_files(user_settings) {
+            read_json::<Settings>(&path)
+                .and_then(|settings| settings.apply(&path, source, &mut project, &mut restrictions))
+                .with_context(|| format!("cannot use {}", path.display()))?;
+        }
+        // The rules must be known by now, because they say which files may be read.
+        project.read_definitions();
+        restrictions.impose(&mut project)?;
+        Ok(project)
+    }
+
+    /// The files to apply, from the weakest to the strongest.
+    fn settings_files(&self, user_settings: Option<&Path>) -> Vec<(PathBuf, Source)> {
+        let mut files = Vec::new();
+        if let Some(path) = user_settings {
+            files.push((path.into(), Source::User));
+        }
+        if let Some(repository) = self.dir.ancestors().find(|dir| dir.join(".git").exists())
+            && repository != self.dir
+        {
+            files.push((repository.join(REPOSITORY_SETTINGS), Source::User));
+        }
+        for name in PROJECT_FOLDERS.iter().rev() {
+            let folder = self.dir.join(name);
+            let source =
+                if folder == self.folder { Source::ProjectFolder } else { Source::OtherFolder };
+            files.extend(SETTINGS_FILES.map(|name| (folder.join(name), source)));
+        }
+        files
+    }
+
+    /// Reads the skills, subagents, commands, hook files and MCP servers.
+    fn read_definitions(&mut self) {
+        let (dir, folder) = (self.dir.clone(), self.folder.clone());
+        let in_subfolders = |name, file: &'static str| {
+            list_dir(&folder.join(name)).into_iter().map(move |subfolder| subfolder.join(file))
+        };
+        self.skills = self.read_each(in_subfolders(SKILLS_FOLDER, SKILL_FILE), |path| {
+            Definition::skill(path, &dir)
+        });
+        self.subagents =
+            self.read_each(markdown_files(&folder.join(SUBAGENTS_FOLDER)), Definition::subagent);
+        self.commands =
+            self.read_each(markdown_files(&folder.join(COMMANDS_FOLDER)), Definition::command);
+        let hooks = self.read_each(in_subfolders("hooks", "HOOK.md"), hook_files::read);
+        self.hooks.extend(hooks.into_iter().flatten());
+        let mcp_files = self.read_each([dir.join(MCP_FILE)], read_json::<McpFile>);
+        self.servers = mcp_files.into_iter().flat_map(|file| file.mcp_servers).collect();
+    }
+
+    /// Reads each of the files that exists, and adds a warning for each that cannot be used.
+    fn read_each<T>(
+        &mut self,
+        paths: impl IntoIterator<Item = PathBuf>,
+        read: impl Fn(&Path) -> anyhow::Result<T>,
+    ) -> Vec<T> {
+        let mut items = Vec::new();
+        for path in paths.into_iter().filter(|path| path.is_file()) {
+            match self.check_links(&path).and_then(|()| read(&path)) {
+                Ok(item) => items.push(item),
+                Err(error) => self.warnings.push(format!("Skipped {}: {error:#}", path.display())),
+            }
+        }
+        items
+    }
+
+    /// Fails if a symlink on the way to `path` would show the model a file that it may not read.
+    fn check_links(&self, path: &Path) -> anyhow::Result<()> {
+        let real = match confine(&self.dir, path) {
+            Ok(real) => real,
+            Err(ConfineError::Outside(_)) if self.is_trusted => return Ok(()),
+            Err(ConfineError::Outside(_)) => {
+                bail!("it links to outside the project, which needs --trust")
+            }
+            Err(ConfineError::Io(error)) => return Err(error.into()),
+        };
+        let real = real.strip_prefix(real_path(&self.dir)?)?;
+        let is_linked = path.strip_prefix(&self.dir) != Ok(real);
+        ensure!(
+            !is_linked || !self.rules.withholds(real),
+            "it links to {}, which is not read unasked",
+            real.display()
+        );
+        Ok(())
+    }
+
+    fn disable_features_needing_trust(&mut self) {
+        let Some(features) = self.features_needing_trust() else { return };
+        self.warnings.push(format!(
+            "This project is not trusted, so its {features} are not used, and a call that a hook \
+             guards asks first. Pass --trust once to use them."
+        ));
+        // A guard that may not run cannot say no, so the person is asked in its place.
+        self.hooks.retain(Hook::guards_calls);
+        for hook in &mut self.hooks {
+            hook.program = Program::Ask;
+        }
+        self.servers.clear();
+        self.rules.allow.clear();
+        self.allows_private_addresses = false;
+    }
+
+    /// Names what the project has that needs trust, as in "hooks and MCP servers".
+    fn features_needing_trust(&self) -> Option<String> {
+        let mut names = Vec::new();
+        if !self.hooks.is_empty() {
+            names.push("hooks");
+        }
+        if !self.servers.is_empty() {
+            names.push("MCP servers");
+        }
+        if self.allows_private_addresses || !self.rules.allow.is_empty() {
+            names.push("allow rules");
+        }
+        let last = names.pop()?;
+        Some(if names.is_empty() {
+            last.into()
+        } else {
+            format!("{} and {last}", names.join(", "))
+        })
     }
 }
 
-/// In order of name.
-pub(crate) fn entries(dir: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(dir).into_iter().flatten().flatten().map(|it| it.path()).collect();
-    paths.sort();
-    paths
-}
-
-/// In a directory, or in those directly within it.
-fn markdown(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let paths = entries(dir)
+/// The Markdown files in a directory, and in the directories directly within it.
+fn markdown_files(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    list_dir(dir)
         .into_iter()
-        .flat_map(|path| if path.is_dir() { entries(&path) } else { vec![path] });
-    paths.filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("md")))
+        .flat_map(|path| if path.is_dir() { list_dir(&path) } else { vec![path] })
+        .filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("md")))
 }

@@ -1,19 +1,20 @@
-//! The words that the agent puts to a model, and the libraries that replace them.
+//! The prompts that the agent sends to a model, and the libraries that replace them.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use bridge_providers::claude::names as claude;
+use bridge_text::Excerpt;
 use minijinja::{Environment, UndefinedBehavior, value::Serde};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Config,
-    cut::clip,
+    config::Config,
+    disk::{list_dir, read_json, read_text},
     permissions::Rules,
-    project::{entries, json_file},
     root::{Root, walk},
-    text,
-    tools::BUILT_IN,
+    tool_table::BUILT_IN,
 };
 
 const TEMPLATES: [(&str, &str); 5] = [
@@ -23,12 +24,20 @@ const TEMPLATES: [(&str, &str); 5] = [
     ("skills.md", include_str!("../prompts/skills.md")),
     ("command.md", include_str!("../prompts/command.md")),
 ];
-const TREE_ENTRIES: usize = 60;
-const GUIDE_BYTES: usize = 40_000;
+/// A project's instructions for agents. The first of these files that can be read is used.
+const GUIDES: [&str; 2] = ["AGENTS.md", claude::GUIDE_FILE];
+const MAX_TREE_ENTRIES: usize = 60;
+const MAX_GUIDE_BYTES: usize = 40_000;
 
 pub(crate) struct Prompts {
     templates: Environment<'static>,
+    /// The folder of the prompt library in use, for errors to name. It is empty if there is none.
     library: PathBuf,
+}
+
+#[derive(Default, Deserialize)]
+struct Manifest {
+    lib_id: Option<String>,
 }
 
 impl Prompts {
@@ -46,7 +55,7 @@ impl Prompts {
             let path = library.join(&name);
             if path.exists() {
                 let mut add =
-                    || anyhow::Ok(templates.add_template_owned(name.clone(), text::read(&path)?)?);
+                    || anyhow::Ok(templates.add_template_owned(name.clone(), read_text(&path)?)?);
                 add().with_context(|| format!("cannot use {}", path.display()))?;
             }
         }
@@ -58,7 +67,8 @@ impl Prompts {
         rendered.with_context(|| format!("cannot use {}", self.library.join(name).display()))
     }
 
-    pub(crate) fn describe(&self, tool: &str, description: &str) -> anyhow::Result<String> {
+    /// A tool's description as the library rewrites it, or else as it is.
+    pub(crate) fn describe_tool(&self, tool: &str, description: &str) -> anyhow::Result<String> {
         let name = format!("tools/{tool}.md");
         match self.templates.get_template(&name) {
             Ok(_) => self.render(&name, json!({"description": description})),
@@ -67,42 +77,58 @@ impl Prompts {
     }
 }
 
-/// The working directory, the top of its tree, and the project's own guide for agents.
-pub(crate) fn surroundings(root: &Root, rules: &Rules) -> String {
-    let tree = |depth| -> Vec<_> {
-        walk(root.path(), Some(depth))
-            .take(TREE_ENTRIES + 1)
-            .map(|entry| root.name_of(&entry))
-            .collect()
-    };
-    let mut tree = Some(tree(2)).filter(|it| it.len() <= TREE_ENTRIES).unwrap_or_else(|| tree(1));
-    if let Some(one_too_many) = tree.get_mut(TREE_ENTRIES) {
-        *one_too_many = "…".into();
-    }
+/// The directory's path and the project's guide. They are a part of the system prompt, which must be
+/// the same when a conversation is resumed: a change spoils the vendor's cache, and voids its signatures.
+pub(crate) fn describe_directory(root: &Root, rules: &Rules) -> String {
     let (dir, os) = (root.path().display(), std::env::consts::OS);
-    let files = if tree.is_empty() {
-        "It is empty.".into()
-    } else {
-        format!("It holds:\n{}", tree.join("\n"))
-    };
-    let guide = ["AGENTS.md", "CLAUDE.md"].iter().find_map(|name| {
-        let path = root.resolve(name).ok().filter(|it| !rules.withholds(root.relative(it)))?;
-        let guide = text::read(&path).ok()?;
-        Some(format!("\n\nFollow the project's {name}:\n\n{}", clip(guide.trim(), GUIDE_BYTES)))
-    });
-    format!("The project's directory is {dir}, on {os}. {files}{}", guide.unwrap_or_default())
+    let guide = GUIDES.iter().find_map(|name| guide(name, root, rules)).unwrap_or_default();
+    format!("The project's directory is {dir}, on {os}.{guide}")
 }
 
-fn find_library(id: &str, places: [&Path; 2]) -> anyhow::Result<PathBuf> {
-    let (places, mut seen) = (places.map(|place| place.join("prompt_libs")), Vec::new());
-    for dir in places.iter().flat_map(|place| entries(place)) {
-        let manifest = dir.join("manifest.json");
-        match json_file::<Value>(&manifest) {
-            Ok(it) if it["lib_id"] == id => return Ok(dir),
-            Ok(it) => seen.extend(it["lib_id"].as_str().map(str::to_owned)),
-            Err(error) => seen.push(format!("a broken {} ({error})", manifest.display())),
+/// The top of the directory's tree. That changes as the agent works, so it goes with the first message.
+pub(crate) fn describe_files(root: &Root) -> String {
+    match &*tree(root).join("\n") {
+        "" => "The project's directory is empty.".into(),
+        tree => format!("The project's directory holds:\n{tree}"),
+    }
+}
+
+/// Two levels of the tree if they fit, and else as much of the first level as fits.
+fn tree(root: &Root) -> Vec<String> {
+    let list = |depth| -> Vec<_> {
+        let entries = walk(root.path(), Some(depth)).take(MAX_TREE_ENTRIES + 1);
+        entries.map(|entry| root.name_of(&entry)).collect()
+    };
+    let mut tree = list(2);
+    if tree.len() > MAX_TREE_ENTRIES {
+        tree = list(1);
+    }
+    if let Some(one_too_many) = tree.get_mut(MAX_TREE_ENTRIES) {
+        *one_too_many = "…".into();
+    }
+    tree
+}
+
+fn guide(name: &str, root: &Root, rules: &Rules) -> Option<String> {
+    let path = root.resolve(name).ok()?;
+    if rules.withholds(root.relative(&path)) {
+        return None;
+    }
+    let text = Excerpt::of(read_text(&path).ok()?.trim(), MAX_GUIDE_BYTES);
+    Some(format!("\n\nFollow the project's {name}:\n\n{text}"))
+}
+
+fn find_library(id: &str, parents: [&Path; 2]) -> anyhow::Result<PathBuf> {
+    let folders = parents.map(|parent| parent.join("prompt_libs"));
+    let mut seen = Vec::new();
+    for dir in folders.iter().flat_map(|folder| list_dir(folder)) {
+        let path = dir.join("manifest.json");
+        match read_json::<Manifest>(&path) {
+            Ok(manifest) if manifest.lib_id.as_deref() == Some(id) => return Ok(dir),
+            Ok(manifest) => seen.extend(manifest.lib_id),
+            Err(error) => seen.push(format!("a broken {} ({error})", path.display())),
         }
     }
-    let [first, second] = places.each_ref().map(|place| place.display());
+    let [first, second] = folders.each_ref().map(|folder| folder.display());
     bail!("there is no prompt library {id} in {first} or {second}; found: [{}]", seen.join(", "))
 }

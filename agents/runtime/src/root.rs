@@ -1,23 +1,34 @@
-//! The directory that the file tools are confined to.
+//! The directory that the agent works in, and that its file tools are confined to.
 
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use bridge_process::Environment;
+use bridge_workspace::{ConfineError, confine, real_path};
 use ignore::{DirEntry, WalkBuilder};
 use tokio::process::Command;
 
-use crate::{Config, permissions::Target};
+use crate::config::Config;
 
+/// The folders that no listing or search enters.
 const SKIPPED: [&str; 3] = [".git", "node_modules", ".venv"];
 
 #[derive(Clone)]
 pub(crate) struct Root {
     dir: PathBuf,
-    /// Our own settings and data, where those are inside it.
+    /// The agent's own settings and data, which the file tools refuse even inside `dir`.
     private: Vec<PathBuf>,
-    /// For the commands that run in it.
+    /// The environment of the commands that run in `dir`.
     pub(crate) environment: Environment,
+}
+
+/// The two names of a file, both of which the rules judge. A name is relative to the root if it is
+/// inside the root, and absolute otherwise.
+pub(crate) struct Target {
+    /// The path as the model wrote it.
+    pub(crate) written: PathBuf,
+    /// The path with its symlinks resolved.
+    pub(crate) real: PathBuf,
 }
 
 impl Root {
@@ -26,28 +37,35 @@ impl Root {
             dir.canonicalize().with_context(|| format!("cannot work in {}", dir.display()))?;
         let private = config.settings_file.iter().chain([&config.data_dir]);
         let private = private.filter_map(|path| real_path(path).ok());
+        // A conversation with no project works inside the data directory.
         let private = private.filter(|path| !dir.starts_with(path)).collect();
         Ok(Self { private, dir, environment: Environment::default() })
-    }
-
-    /// Has a command run here.
-    pub(crate) fn place(&self, command: &mut Command) {
-        self.environment.apply(command.current_dir(&self.dir));
     }
 
     pub(crate) fn path(&self) -> &Path {
         &self.dir
     }
 
-    /// Where a path really leads, which is inside. It need not exist.
+    /// Gives a command this directory and its environment.
+    pub(crate) fn configure(&self, command: &mut Command) {
+        self.environment.apply(command.current_dir(&self.dir));
+    }
+
+    /// Returns where a path really leads, or fails if the file tools may not go there. The path
+    /// need not exist.
     pub(crate) fn resolve(&self, given: &str) -> anyhow::Result<PathBuf> {
+        let path = Path::new(given);
         ensure!(
-            Path::new(given).components().all(|part| part != Component::ParentDir),
+            path.components().all(|part| part != Component::ParentDir),
             "{given} is refused: `..` may lead outside the project. Give a path from its root"
         );
-        let real =
-            real_path(&self.dir.join(given)).with_context(|| format!("cannot follow {given}"))?;
-        ensure!(real.starts_with(&self.dir), "{given} is refused: it is outside the project");
+        let real = match confine(&self.dir, path) {
+            Ok(real) => real,
+            Err(ConfineError::Outside(_)) => bail!("{given} is refused: it is outside the project"),
+            Err(ConfineError::Io(error)) => {
+                return Err(error).context(format!("cannot follow {given}"));
+            }
+        };
         ensure!(
             !self.is_private(&real),
             "{given} is refused: it holds the agent's own settings or data"
@@ -55,53 +73,68 @@ impl Root {
         Ok(real)
     }
 
+    /// The target of a path that a file tool is given. Fails as [`Self::resolve`] does.
     pub(crate) fn target(&self, given: &str) -> anyhow::Result<Target> {
         let real = self.relative(&self.resolve(given)?).to_owned();
         let written: PathBuf = self.dir.join(given).components().collect();
-        Ok([written.strip_prefix(&self.dir).unwrap_or(&real).to_owned(), real])
+        let written = written.strip_prefix(&self.dir).unwrap_or(&real).to_owned();
+        Ok(Target { written, real })
     }
 
-    /// Like [`Self::target`] for an absolute path that may lead anywhere, as a command's may.
+    /// The target of an absolute path in a shell command, which may lead anywhere.
     pub(crate) fn locate(&self, path: &Path) -> Target {
-        let mut written = PathBuf::new();
+        let follow = |path: PathBuf| real_path(&path).unwrap_or(path);
+        let (mut written, mut real) = (PathBuf::new(), PathBuf::new());
         for part in path.components() {
-            match part {
-                Component::ParentDir => drop(written.pop()),
-                part => written.push(part),
+            // Each `..` is taken on its own, because the command may yet make the folder before it.
+            if part == Component::ParentDir {
+                real = follow(real);
+                real.pop();
+                written.pop();
+            } else {
+                real.push(part);
+                written.push(part);
             }
         }
-        let real = real_path(path).unwrap_or_else(|_| written.clone());
-        [written, real].map(|path| self.relative(&path).to_owned())
+        Target {
+            written: self.relative(&written).into(),
+            real: self.relative(&follow(real)).into(),
+        }
     }
 
     pub(crate) fn is_private(&self, real: &Path) -> bool {
         self.private.iter().any(|path| real.starts_with(path))
     }
 
+    /// A path outside the root is returned as it is.
     pub(crate) fn relative<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.dir).unwrap_or(path)
     }
 
-    /// Its path from the root, with a slash after it if it is a directory.
+    /// An entry's path from the root, with a slash after the name of a directory.
     pub(crate) fn name_of(&self, entry: &DirEntry) -> String {
-        let slash = if entry.file_type().is_some_and(|it| it.is_dir()) { "/" } else { "" };
+        let slash = if entry.file_type().is_some_and(|kind| kind.is_dir()) { "/" } else { "" };
         format!("{}{slash}", self.relative(entry.path()).display())
     }
 }
 
-/// With the symlinks resolved in as much of it as exists. A dangling one is an error.
-pub(crate) fn real_path(path: &Path) -> anyhow::Result<PathBuf> {
-    let there = path.ancestors().find(|it| it.symlink_metadata().is_ok()).unwrap_or(path);
-    let mut real = there.canonicalize()?;
-    real.extend(path.strip_prefix(there)?);
-    Ok(real)
+impl Target {
+    /// The target of a path that goes through no symlink.
+    pub(crate) fn direct(path: &Path) -> Self {
+        Self { written: path.into(), real: path.into() }
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        [self.written.as_path(), self.real.as_path()].into_iter()
+    }
 }
 
 pub(crate) fn is_skipped(entry: &DirEntry) -> bool {
     SKIPPED.iter().any(|name| entry.file_name() == *name)
 }
 
-/// What is at or under `start` and is not ignored, in order of name. Symlinks are not followed.
+/// Lists what is under `start` and is not ignored, in order of name, or `start` itself if that is a
+/// file. Symlinks are not followed.
 pub(crate) fn walk(start: &Path, depth: Option<usize>) -> impl Iterator<Item = DirEntry> + use<> {
     WalkBuilder::new(start)
         .hidden(false)
@@ -112,4 +145,22 @@ pub(crate) fn walk(start: &Path, depth: Option<usize>) -> impl Iterator<Item = D
         .build()
         .flatten()
         .filter(|entry| entry.depth() > 0 || entry.path().is_file())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_commands_path_is_followed_through_a_folder_that_does_not_exist_yet() {
+        let scratch = tempfile::tempdir().unwrap();
+        let dir = scratch.path().canonicalize().unwrap();
+        std::fs::create_dir_all(dir.join("secrets/inner")).unwrap();
+        std::os::unix::fs::symlink("secrets/inner", dir.join("link")).unwrap();
+        let root = Root { dir, private: Vec::new(), environment: Environment::default() };
+
+        let target = root.locate(&root.path().join("link/../new/../key"));
+        assert_eq!(target.written, Path::new("key"));
+        assert_eq!(target.real, Path::new("secrets/key"));
+    }
 }

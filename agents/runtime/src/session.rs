@@ -1,24 +1,12 @@
-//! A conversation's directory: its name, its project, its lock and the version of its format.
+//! How a conversation is named: its id, and its title.
 
-use std::{
-    collections::HashSet,
-    fmt,
-    fs::{self, File},
-    path::{Path, PathBuf},
-    str::FromStr,
-};
+use std::{fmt, str::FromStr};
 
-use anyhow::Context;
-use bridge_protocol::{Format, Time};
+use bridge_protocol::Time;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::Config;
-
-const FORMAT: Format = Format(1);
-const ID_LENGTH: usize = 64;
-/// The file in a conversation's directory that has its project's path, or nothing if it has none.
-const PROJECT_FILE: &str = "project";
+const MAX_ID_LENGTH: usize = 64;
+const MAX_TITLE_CHARS: usize = 80;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -28,85 +16,42 @@ pub struct SessionId(String);
 pub struct Summary {
     pub session_id: SessionId,
     pub updated_at: Time,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// A question or a permission request is open.
+    #[serde(default)]
+    pub waiting: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the conversation {0} is open in another process; use another session id")]
-pub(crate) struct InUse(SessionId);
-
-/// Those that can be resumed in this project, newest first.
-pub fn sessions(config: &Config) -> Vec<Summary> {
-    let folders = [folder(config), top_folder(config)];
-    let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
-    let ids: HashSet<SessionId> =
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    let mut sessions: Vec<_> = ids.iter().filter_map(|id| id.summary(config)).collect();
-    sessions.sort_by_key(|it| std::cmp::Reverse(it.updated_at));
-    sessions
+pub(crate) enum InUse {
+    #[error("the conversation {0} is open in another process; use another session id")]
+    Open(SessionId),
+    #[cfg(feature = "mongodb")]
+    #[error("the conversation {0} is in a turn in another process; wait for its end")]
+    InTurn(SessionId),
 }
 
-fn top_folder(config: &Config) -> PathBuf {
-    config.data_dir.join("sessions")
-}
-
-/// Where this project's conversations are. The dot keeps its name apart from every id.
-fn folder(config: &Config) -> PathBuf {
-    let Some(project) = &config.project_dir else { return top_folder(config) };
-    let hash = hex::encode(&Sha256::digest(project.as_os_str().as_encoded_bytes())[..8]);
-    let name = project.file_name().unwrap_or_default().to_string_lossy();
-    top_folder(config).join(format!("{name:.40}.{hash}"))
+/// The beginning of a text, on one line.
+pub(crate) fn title_from(text: &str) -> String {
+    let line = text.split_whitespace().take(MAX_TITLE_CHARS).collect::<Vec<_>>().join(" ");
+    bridge_text::shorten(&line, MAX_TITLE_CHARS).into()
 }
 
 impl SessionId {
-    /// `prefix` is one of ours, and fit for an id.
+    /// The caller must pass a `prefix` that is valid in an id.
     pub fn random(prefix: &str) -> Self {
         Self(format!("{prefix}-{:.12}", uuid::Uuid::new_v4().simple().to_string()))
     }
 
-    /// A conversation with no record of its project can be resumed from any, by its id. `default`
-    /// is the exception, because nobody chose that id.
-    pub(crate) fn dir(&self, config: &Config) -> PathBuf {
-        let (own, top) = (folder(config).join(&self.0), top_folder(config).join(&self.0));
-        let is_unclaimed = top.exists() && !top.join(PROJECT_FILE).exists();
-        if is_unclaimed && !own.exists() && *self != Self::default() { top } else { own }
+    /// A new id for the conversation of a pipeline's step.
+    pub(crate) fn for_step() -> Self {
+        Self::random("step")
     }
 
-    pub(crate) fn summary(&self, config: &Config) -> Option<Summary> {
-        let files = fs::read_dir(self.dir(config)).ok()?.flatten();
-        let last = files.filter_map(|file| file.metadata().ok()?.modified().ok()).max()?;
-        Some(Summary { session_id: self.clone(), updated_at: last.into() })
+    pub(crate) fn is_for_step(&self) -> bool {
+        self.0.strip_prefix("step-").is_some_and(|it| it.len() == 12 && hex::decode(it).is_ok())
     }
-
-    /// Makes its directory, unless that is there. From now on it belongs to this project.
-    pub(crate) fn create(&self, config: &Config) -> anyhow::Result<PathBuf> {
-        let (found, dir) = (self.dir(config), folder(config).join(&self.0));
-        let unwritable = || format!("cannot write to {} (BRIDGE_DATA_DIR)", dir.display());
-        if found != dir {
-            check_format(&found)?;
-            drop(self.lock(config)?);
-            bridge_disk::create_private_dir(&folder(config))
-                .and_then(|()| fs::rename(found, &dir))
-                .with_context(unwritable)?;
-        }
-        bridge_client::create_store(&dir, FORMAT)?;
-        bridge_disk::create_private_dir(&dir.join("workdir")).with_context(unwritable)?;
-        if !dir.join(PROJECT_FILE).exists() {
-            let project = config.project_dir.clone().unwrap_or_default();
-            bridge_disk::write_private(&dir.join(PROJECT_FILE), project.display().to_string())
-                .with_context(unwritable)?;
-        }
-        Ok(dir)
-    }
-
-    /// It is held for as long as the conversation is open.
-    pub(crate) fn lock(&self, config: &Config) -> anyhow::Result<File> {
-        let lock = bridge_disk::try_lock(&self.dir(config).join("lock"))?;
-        lock.ok_or_else(|| InUse(self.clone()).into())
-    }
-}
-
-pub(crate) fn check_format(dir: &Path) -> anyhow::Result<()> {
-    bridge_client::check_store(dir, FORMAT).map(drop)
 }
 
 impl Default for SessionId {
@@ -120,10 +65,12 @@ impl TryFrom<String> for SessionId {
 
     fn try_from(id: String) -> Result<Self, String> {
         let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-        match is_plain && (1..=ID_LENGTH).contains(&id.len()) {
-            true => Ok(Self(id)),
-            false => Err(format!("a session id is 1 to {ID_LENGTH} letters, digits, `-` and `_`")),
+        if !is_plain || !(1..=MAX_ID_LENGTH).contains(&id.len()) {
+            return Err(format!(
+                "a session id is 1 to {MAX_ID_LENGTH} letters, digits, `-` and `_`"
+            ));
         }
+        Ok(Self(id))
     }
 }
 

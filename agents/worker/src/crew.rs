@@ -10,26 +10,28 @@ use bridge_protocol::{
     Accepts, AgentStatus, Error, TaskId, TaskRole, TaskStatus, limits,
     params::{Beat, ListTasks, PageSize, Pending, UpdateStatus},
 };
+use futures_util::future::OptionFuture;
 use semver::Version;
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
     task::JoinSet,
-    time::{Instant, sleep_until},
+    time::{Instant, sleep_until, timeout},
 };
 
 use crate::{
     job::Job,
     obstacles::Obstacle,
     readiness,
-    slot::Slot,
+    slot::{Permit, Slot, Slots},
     worker::{RETRY, Worker},
 };
 
+/// How long a worker that starts waits for the hub, before it goes on with the tasks that it holds.
+const FIRST_CONTACT: Duration = Duration::from_secs(5);
 const LONGEST_RENEWAL: Duration = Duration::from_secs(30);
 
 pub(crate) struct Crew {
     worker: Arc<Worker>,
-    slots: Arc<Semaphore>,
+    slots: Arc<Slots>,
     jobs: HashMap<TaskId, Arc<Job>>,
     running: JoinSet<(TaskId, bool)>,
     done: usize,
@@ -47,7 +49,7 @@ pub(crate) struct Crew {
 impl Crew {
     pub(crate) fn new(worker: Arc<Worker>) -> Self {
         Self {
-            slots: Arc::new(Semaphore::new(worker.config.jobs)),
+            slots: Arc::new(Slots::new(worker.config.jobs, worker.config.shared_slots.clone())),
             worker,
             jobs: HashMap::new(),
             running: JoinSet::new(),
@@ -63,9 +65,15 @@ impl Crew {
         let worker = self.worker.clone();
         let (mut changes, mut obstacles) = (worker.link.changes(), worker.obstacles.changes());
         let (mut registrations, mut renew_at) = (None, Instant::now());
+        if timeout(FIRST_CONTACT, worker.me()).await.is_err() {
+            worker.journal.tasks().await.into_iter().for_each(|id| self.start(id, None));
+        }
+        // This lasts from one round to the next, to keep the worker's place in the machine's queue.
+        let mut next_slot = None;
         loop {
             let registration = *changes.borrow();
             if registrations.replace(registration) != Some(registration) {
+                next_slot = None;
                 self.rejoin().await?;
             }
             let room = (worker.config.max_tasks)
@@ -73,8 +81,14 @@ impl Crew {
             if room == 0 && self.jobs.is_empty() {
                 return Ok(());
             }
-            let may_have_work = self.is_queue_stale || !self.queue.is_empty();
-            let may_start = may_have_work && room > 0 && worker.obstacles.first().is_none();
+            let is_able = room > 0 && worker.obstacles.first().is_none();
+            if is_able && self.is_queue_stale && self.queue.is_empty() {
+                self.read_queue().await?;
+            }
+            let may_start = is_able && !self.queue.is_empty();
+            if may_start != next_slot.is_some() {
+                next_slot = may_start.then(|| Box::pin(self.slots.clone().acquire()));
+            }
             let check_at = self.unready.as_ref().map(|(_, at)| *at);
             tokio::select! {
                 _ = changes.changed() => self.is_queue_stale = true,
@@ -83,7 +97,10 @@ impl Crew {
                         self.announce().await?;
                     }
                 }
-                Ok(slot) = self.slots.clone().acquire_owned(), if may_start => self.start_next(slot).await?,
+                Some(slot) = OptionFuture::from(next_slot.as_mut()) => {
+                    next_slot = None;
+                    self.start_next(slot).await?;
+                }
                 Some(ended) = self.running.join_next() => {
                     let (id, was_ours) = ended.map_err(|_| Error::unavailable("A job panicked."))?;
                     self.jobs.remove(&id);
@@ -92,7 +109,7 @@ impl Crew {
                     worker.untidy.notify_one();
                 }
                 () = sleep_until(check_at.unwrap_or(renew_at)), if check_at.is_some() => self.check_readiness().await,
-                () = sleep_until(renew_at), if !self.jobs.is_empty() => renew_at = Instant::now() + self.renew().await,
+                () = sleep_until(renew_at), if may_start || !self.jobs.is_empty() => renew_at = Instant::now() + self.renew().await,
             }
         }
     }
@@ -107,11 +124,15 @@ impl Crew {
     async fn rejoin(&mut self) -> Result<(), Error> {
         self.announce().await?;
         self.require_recent_hub().await?;
-        let mut ids = BTreeSet::from_iter(self.worker.journal.tasks());
+        self.worker.config.joined.send_replace(Some(self.worker.me().await?.id));
+        let mut ids = BTreeSet::from_iter(self.worker.journal.tasks().await);
         for status in [TaskStatus::InProgress, TaskStatus::InputRequired] {
             let (role, status, limit) = (Some(TaskRole::Assigned), Some(status), PageSize::LARGEST);
-            let started =
-                self.worker.persist(ListTasks { role, status, limit, after: None }).await?;
+            let started = self
+                .worker
+                .link
+                .persist(ListTasks { role, status, limit, ..ListTasks::default() })
+                .await?;
             ids.extend(started.iter().map(|task| task.id));
         }
         ids.retain(|id| !self.jobs.contains_key(id));
@@ -119,11 +140,10 @@ impl Crew {
         Ok(())
     }
 
-    /// An older hub would drop a task's change without a word.
+    /// An older hub would drop a task's log and its change without a word.
     async fn require_recent_hub(&self) -> Result<(), Error> {
         const OURS: &str = env!("CARGO_PKG_VERSION");
-        if self.worker.repository.is_some()
-            && let Ok(hub) = self.worker.rest.whoami().await
+        if let Ok(hub) = self.worker.rest.whoami().await
             && let (Ok(theirs), Ok(ours)) = (Version::parse(&hub.version), Version::parse(OURS))
             && theirs < ours
         {
@@ -145,7 +165,7 @@ impl Crew {
         let line = |reason: &str| {
             let words = format!("It takes no tasks: {reason}");
             let words = words.split(char::is_control).collect::<Vec<_>>().join(" ");
-            words.chars().take(limits::TITLE_CHARS).collect::<String>().parse().ok()
+            bridge_text::prefix(&words, limits::TITLE_CHARS).parse().ok()
         };
         let status = UpdateStatus {
             status: Some(AgentStatus::Online),
@@ -154,20 +174,19 @@ impl Crew {
             ..UpdateStatus::default()
         };
         self.announced = obstacle;
-        self.worker.persist(status).await.map(drop)
+        self.worker.link.persist(status).await.map(drop)
     }
 
-    async fn start_next(&mut self, slot: OwnedSemaphorePermit) -> Result<(), Error> {
-        if self.queue.is_empty() {
-            self.is_queue_stale = false;
-            let inbox = self.worker.persist(Pending { peek: true, ..Pending::default() }).await?;
-            let waiting = inbox
-                .tasks
-                .iter()
-                .map(|it| &it.task)
-                .filter(|task| task.status == TaskStatus::Pending);
-            self.queue = waiting.map(|task| task.id).collect();
-        }
+    async fn read_queue(&mut self) -> Result<(), Error> {
+        self.is_queue_stale = false;
+        let inbox = self.worker.link.persist(Pending { peek: true, ..Pending::default() }).await?;
+        let waiting =
+            inbox.tasks.iter().map(|it| &it.task).filter(|task| task.status == TaskStatus::Pending);
+        self.queue = waiting.map(|task| task.id).filter(|id| !self.jobs.contains_key(id)).collect();
+        Ok(())
+    }
+
+    async fn start_next(&mut self, slot: Permit) -> Result<(), Error> {
         self.queue.retain(|id| !self.jobs.contains_key(id));
         // The hub offers them again when the pause ends.
         if !self.queue.is_empty() && self.worker.me().await?.paused_until.is_some() {
@@ -191,7 +210,7 @@ impl Crew {
             finding.map(|error| (obstacles.raise(&format!("{error:#}")), Instant::now() + RETRY));
     }
 
-    fn start(&mut self, id: TaskId, slot: Option<OwnedSemaphorePermit>) {
+    fn start(&mut self, id: TaskId, slot: Option<Permit>) {
         let job = Arc::new(Job::new(self.worker.clone(), id, Slot::new(self.slots.clone(), slot)));
         self.jobs.insert(id, job.clone());
         self.running.spawn(async move { (id, job.run().await) });
@@ -199,7 +218,8 @@ impl Crew {
 
     /// Returns how long it is until the next renewal.
     async fn renew(&self) -> Duration {
-        let working = self.jobs.values().any(|job| job.is_at_work());
+        // With no job, it is waiting for its turn among the machine's workers.
+        let working = self.jobs.is_empty() || self.jobs.values().any(|job| job.is_at_work());
         let beat = self.worker.link.try_call(Beat { working, detail: true }).await;
         let lease =
             beat.ok().and_then(|beat| Duration::try_from_secs_f64(beat.detail?.lease_seconds).ok());

@@ -1,92 +1,111 @@
 //! One task, from its start to the hub's record of its outcome, through as many runs as it takes.
 
-mod builtin;
+mod attempt;
+mod base;
 mod change;
+mod check;
+mod choice;
+mod drivers;
 mod finish;
+mod hub_away;
+mod launch;
+mod logging;
+mod outage;
+mod relay;
+mod requests;
+mod review;
 mod run;
 mod site;
+mod usage;
 mod waits;
 
-use std::{mem::take, sync::Arc};
+use std::sync::Arc;
 
 use bridge_protocol::{
-    Error, Task, TaskDetail, TaskId, TaskStatus,
+    Error, TaskDetail, TaskId,
     params::{Ack, GetTask, Update},
 };
 use parking_lot::Mutex;
+use tokio::sync::Notify;
 
-pub(crate) use self::site::Site;
+use self::{
+    hub_away::{LastSeen, Reading},
+    launch::Run,
+    review::Review,
+};
 use crate::{
-    engine::Cue,
-    journal::{Entry, Outcome},
+    Config,
+    entry::{Entry, Outcome},
+    log::Log,
     obstacles::Obstacle,
     slot::Slot,
+    state::{self, Demands, Situation, Step},
     worker::Worker,
 };
 
 pub(crate) struct Job {
-    pub(crate) worker: Arc<Worker>,
-    pub(crate) id: TaskId,
+    worker: Arc<Worker>,
+    id: TaskId,
     slot: Slot,
     entry: Mutex<Entry>,
+    log: Mutex<Log>,
+    has_logged: Notify,
+    has_spent: Notify,
     /// What keeps its next run from starting.
     obstacle: Mutex<Option<Obstacle>>,
+    /// `Some` while the live run is a reviewer's.
+    review: Mutex<Option<Review>>,
+    last_seen: Mutex<Option<LastSeen>>,
+    /// Keeps notes in their order.
+    sending_notes: tokio::sync::Mutex<()>,
 }
 
 impl Job {
     pub(crate) fn new(worker: Arc<Worker>, id: TaskId, slot: Slot) -> Self {
-        let entry = Mutex::new(worker.journal.load(id).unwrap_or_default());
-        Self { worker, id, slot, entry, obstacle: Mutex::default() }
+        let (entry, log, has_logged, has_spent, obstacle, review, last_seen, sending_notes) =
+            Default::default();
+        Self {
+            worker,
+            id,
+            slot,
+            entry,
+            log,
+            has_logged,
+            has_spent,
+            obstacle,
+            review,
+            last_seen,
+            sending_notes,
+        }
     }
 
     /// Returns whether the task was this worker's to do.
     pub(crate) async fn run(self: Arc<Self>) -> bool {
-        if let Some(start) = self.entry().format_1_base
-            && let Err(error) = self.adopt_format_1_worktree(&start).await
-        {
-            tracing::warn!("cannot find the worktree of {}: {error:#}", self.id);
-        }
         let Some(task) = self.begin().await else {
             self.abandon().await;
             return false;
         };
-        let outcome = tokio::select! {
-            outcome = self.work(&task) => outcome,
-            () = self.lost() => None,
-            () = self.worker.stopping.cancelled() => match self.entry() {
-                // It waits, and will go on waiting when the worker is back.
-                Entry { is_running: false, outcome: None, .. } => return true,
-                entry => match entry.outcome.or_else(|| self.cut_short(&task, "was stopped")) {
-                    None => return true,
-                    outcome => outcome,
-                },
-            },
-        };
+        // The live run is kept out here, so that it is stopped in good order however the work ends.
+        let (mut live, mut is_stopping) = (None, false);
+        let mut outcome = None;
+        tokio::select! {
+            done = self.work(&mut live) => outcome = done.ok(),
+            () = self.lost() => {}
+            () = self.worker.stopping.cancelled() => is_stopping = true,
+            never = self.keep_sending_log() => match never {},
+            never = self.keep_reporting_usage() => match never {},
+        }
+        self.stop(live).await;
+        if is_stopping {
+            outcome =
+                state::outcome_at_stop(&self.entry(), &task, self.is_command(), self.demands());
+        }
         match outcome {
-            Some(_) => self.finish(outcome).await,
+            Some(outcome) => self.finish(Some(outcome)).await,
+            None if is_stopping => self.suspend().await,
             None => self.abandon().await,
         }
         true
-    }
-
-    pub(crate) fn entry(&self) -> Entry {
-        self.entry.lock().clone()
-    }
-
-    /// Changes the journal's entry.
-    pub(crate) fn note(&self, change: impl FnOnce(&mut Entry)) {
-        let mut entry = self.entry.lock();
-        change(&mut entry);
-        self.worker.journal.save(self.id, &entry);
-    }
-
-    /// The task itself, and those that it delegated.
-    pub(crate) fn family(&self) -> Vec<TaskId> {
-        std::iter::once(self.id).chain(self.entry.lock().children.iter().copied()).collect()
-    }
-
-    pub(crate) fn concerns(&self, id: TaskId) -> bool {
-        self.family().contains(&id)
     }
 
     /// Whether the task is getting on, so that its lease should be renewed.
@@ -94,143 +113,132 @@ impl Job {
         self.obstacle.lock().is_none()
     }
 
-    /// Starts the task, unless an earlier run of this worker did.
-    async fn begin(&self) -> Option<Task> {
-        let task = self.read(self.id).await.ok()?.task;
-        if task.status.has_ended() || task.to_agent != self.worker.link.agent() {
-            return None;
-        }
-        if task.status != TaskStatus::Pending {
-            if self.entry().attempt != task.attempt {
-                self.take_up_unknown_attempt(task.attempt).await;
-            }
-            return Some(task);
-        }
-        // If it was offered again while this worker was away, that attempt goes on.
-        let attempt =
-            Some(self.entry().attempt).filter(|attempt| *attempt > 0 && *attempt == task.attempt);
-        let start = Update { status: Some(TaskStatus::InProgress), attempt, ..Update::of(self.id) };
-        let task = self.worker.persist(start).await.ok()?.value;
-        if self.entry().attempt != task.attempt {
-            self.open_attempt(Entry { attempt: task.attempt, ..Entry::default() }).await;
-        }
-        tracing::info!("started {}", self.id);
-        Some(task)
-    }
-
-    /// The hub has the task as started, and the journal has no open entry for that. If the hub was
-    /// restored from a backup, the outcome is reported again. Otherwise it counts as a crash.
-    async fn take_up_unknown_attempt(&self, attempt: u32) {
-        match self.worker.journal.recall(self.id).filter(|ended| ended.attempt >= attempt) {
-            Some(ended) => self.note(|entry| *entry = Entry { attempt, ..ended }),
-            None => {
-                self.open_attempt(Entry { attempt, is_running: true, ..Entry::default() }).await
-            }
-        }
-    }
-
-    async fn open_attempt(&self, fresh: Entry) {
-        self.set_worktree_aside().await;
-        let is_unread = !self.worker.config.engine.is_command();
-        self.note(|entry| {
-            *entry = Entry { is_unread, set_aside: take(&mut entry.set_aside), ..fresh }
-        });
-    }
-
-    /// `None` means that the task is no longer this worker's.
-    async fn work(self: &Arc<Self>, task: &Task) -> Option<Outcome> {
-        let (entry, is_command) = (self.entry(), self.worker.config.engine.is_command());
-        // A run that had asked its question had nothing more to do.
-        if entry.is_running
-            && entry.outcome.is_none()
-            && !entry.has_asked
-            && task.question.is_none()
-        {
-            if let Some(failure) = self.cut_short(task, "crashed") {
-                return Some(failure);
-            }
-            // A model can see what is half done. A command would do it again on top.
-            if is_command {
-                self.set_worktree_aside().await;
-            }
-            self.note(|entry| {
-                (entry.reruns, entry.is_running) = (entry.reruns + 1, false);
-                (entry.conversation, entry.is_unread) = (None, !is_command);
-            });
-        } else if entry.is_running {
-            self.note(|entry| entry.is_running = false);
-        }
-        // All that a turn of this loop leaves behind is in the journal, so a restart can join it anywhere.
-        while self.entry().outcome.is_none() {
-            let cue = match (self.next_cue().await.ok()?, self.entry().last_words) {
-                (Some(cue), _) => cue,
-                (None, None) => Cue::Start,
-                (None, Some(_)) if self.may_remind() => {
-                    self.note(|entry| {
-                        entry.words_before_reminder = Some(take(&mut entry.last_text))
-                    });
-                    Cue::VerdictIsMissing
-                }
-                (None, last_words) => return last_words,
-            };
-            self.slot.take().await;
-            if let Err(error) = self.run_once(cue).await {
-                return Some(Outcome::failed(error.message));
-            }
-        }
-        self.entry().outcome
-    }
-
-    /// Whether a model that gave no verdict can be asked for one.
-    fn may_remind(&self) -> bool {
-        let entry = self.entry.lock();
-        entry.conversation.is_some() && !entry.is_unread && entry.words_before_reminder.is_none()
-    }
-
-    /// Returns when the task has been cancelled, or has passed to another agent.
-    async fn lost(&self) {
+    /// Carries out the state machine's steps. An error means that the task is no longer this worker's.
+    async fn work(self: &Arc<Self>, live: &mut Option<Run>) -> Result<Outcome, Error> {
         let mut changes = self.worker.link.changes();
-        while let Some(detail) = self.read(self.id).await.ok().filter(|it| self.is_mine(&it.task)) {
-            if detail.task.status == TaskStatus::Pending {
-                // It was offered again while the worker was cut off. The attempt is still going.
-                let go_on = Update { status: Some(TaskStatus::InProgress), ..self.update() };
-                // It is refused if its sender wants it started afresh.
-                if self.worker.persist(go_on).await.is_err() {
-                    return;
+        loop {
+            self.restore_tree().await;
+            let Reading { detail, is_copy } = self.read_or_recall(true).await?;
+            let situation = self.read_situation(detail).await?;
+            match state::next_step(&self.entry(), &situation) {
+                Step::Run(cue) => {
+                    self.slot.take().await;
+                    match self.launch(cue, &situation).await {
+                        Ok(run) => *live = Some(run),
+                        Err(error) => return Ok(Outcome::failed(error.message)),
+                    }
+                    self.follow(live).await?;
                 }
+                Step::StartAfresh => {
+                    self.set_worktree_aside().await;
+                    self.record(|entry| {
+                        (entry.reruns, entry.is_running) = (entry.reruns + 1, false);
+                        entry.verification = Default::default();
+                    })
+                    .await;
+                }
+                Step::Check => self.check().await,
+                Step::Review => self.review(&situation.own.task).await,
+                Step::Wait => {
+                    self.notice_question(&situation.own.task).await;
+                    let _loan = self.slot.lend();
+                    changed(&mut changes).await;
+                }
+                Step::WaitOutOutage(until) => {
+                    self.wait_out_outage(until, &situation.own.task).await?
+                }
+                // The hub may have a note that changes the outcome.
+                Step::Finish(_) if is_copy => {
+                    let _loan = self.slot.lend();
+                    self.read(self.id).await?;
+                }
+                Step::Finish(outcome) => return Ok(outcome),
             }
-            changes.changed().await.ok();
         }
     }
 
-    fn is_mine(&self, task: &Task) -> bool {
-        // A hub that was restored from a backup may not know that this attempt has started.
-        let is_forgotten =
-            task.status == TaskStatus::Pending && task.attempt + 1 == self.entry().attempt;
-        !task.status.has_ended()
-            && task.to_agent == self.worker.link.agent()
-            && (task.attempt == self.entry().attempt || is_forgotten)
+    async fn read_situation(&self, own: TaskDetail) -> Result<Situation, Error> {
+        // A command would delegate again if it were run again, so it waits for children within its run.
+        let is_command = self.is_command();
+        let children =
+            if is_command { Vec::new() } else { self.read_all(&self.family()[1..]).await? };
+        Ok(Situation { own, children, is_command, demands: self.demands() })
     }
 
-    /// The outcome of a run that the worker's own end cut short. `None` if its sender allowed
-    /// another try.
-    fn cut_short(&self, task: &Task, how: &str) -> Option<Outcome> {
-        let reason =
-            format!("The worker {how} while it was doing this task, which may be partly done.");
-        (task.attempt + self.entry().reruns >= task.max_attempts).then(|| Outcome::failed(reason))
+    fn demands(&self) -> Demands {
+        let Config { steps, reviewers, .. } = &self.worker.config;
+        Demands {
+            has_check: steps.check.is_some(),
+            has_reviewer: !reviewers.is_empty(),
+            fix_rounds: steps.fix_rounds,
+        }
+    }
+
+    /// Leaves the job to the worker's next start.
+    async fn suspend(&self) {
+        self.record(|_| ()).await;
+        self.log_status("The worker has stopped. The task goes on when it is back.");
+        self.send_log().await;
+    }
+
+    fn entry(&self) -> Entry {
+        self.entry.lock().clone()
+    }
+
+    /// Changes the job's entry, and returns once the journal has that.
+    async fn record<T>(&self, change: impl FnOnce(&mut Entry) -> T) -> T {
+        let (value, saved) = {
+            let mut entry = self.entry.lock();
+            (change(&mut entry), self.worker.journal.save(self.id, &entry))
+        };
+        saved.await;
+        value
+    }
+
+    fn is_command(&self) -> bool {
+        self.worker.config.runs_a_command()
+    }
+
+    /// The task itself, and those that it delegated.
+    fn family(&self) -> Vec<TaskId> {
+        std::iter::once(self.id).chain(self.entry.lock().children.iter().copied()).collect()
+    }
+
+    fn concerns(&self, id: TaskId) -> bool {
+        self.family().contains(&id)
     }
 
     /// Outlasts any outage, and marks nothing as read.
     async fn read(&self, task_id: TaskId) -> Result<TaskDetail, Error> {
-        self.worker.persist(GetTask { task_id, offset: None, peek: true }).await
+        let detail =
+            self.worker.link.persist(GetTask { task_id, offset: None, peek: true }).await?;
+        if task_id == self.id {
+            self.remember(&detail);
+        }
+        Ok(detail)
     }
 
     /// Marks a task's news as read. If the hub is away, it stays unread.
     async fn acknowledge(&self, task: &TaskDetail) {
-        self.worker.link.try_call(Ack { ids: task.inbox_id.into_iter().collect() }).await.ok();
+        if let Err(error) =
+            self.worker.link.try_call(Ack { ids: task.inbox_id.into_iter().collect() }).await
+        {
+            tracing::debug!("the news of {} stays unread: {error}", self.id);
+        }
+    }
+
+    /// Adds a note to the task, for its sender.
+    async fn tell_sender(&self, note: &str) {
+        self.log_status(note);
+        self.add_note(note).await;
     }
 
     fn update(&self) -> Update {
-        Update { attempt: Some(self.entry().attempt), ..Update::of(self.id) }
+        Update { attempt: Some(self.entry.lock().attempt), ..Update::of(self.id) }
     }
+}
+
+/// Returns when the worker's tasks may have changed.
+async fn changed(changes: &mut tokio::sync::watch::Receiver<u64>) {
+    changes.changed().await.expect("the link outlives its worker's jobs");
 }

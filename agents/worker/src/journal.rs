@@ -1,104 +1,47 @@
 //! What a worker must remember through a crash: who it is, and how far each of its tasks had got.
 
 use std::{
-    collections::BTreeSet,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
+    pin::Pin,
+    sync::mpsc,
+    thread,
     time::Duration,
 };
 
 use anyhow::Context;
 use bridge_disk::write_private;
-use bridge_protocol::{Format, TaskId, TaskStatus, Time};
-use bridge_providers::headless::{Edits, Spending};
-use bridge_workspace::Taken;
-use serde::{Deserialize, Serialize};
+use bridge_protocol::{Format, TaskId};
+use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
+use tokio::sync::oneshot;
 use uuid::Uuid;
 
+use crate::entry::Entry;
+
 const FORMAT: Format = Format(2);
-/// How long a reported outcome is remembered, in case the hub is restored from a backup that lacks it.
+const WORKERS: &str = "workers";
+/// How long an ended task is remembered: for a follow-up, and in case the hub is restored from a backup.
 const MEMORY: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 /// The folder of those entries.
 const ENDED: &str = "ended";
 /// The folder of files that are of no use after a crash.
 const SCRATCH: &str = "scratch";
 
+/// The extension of a command's stdout, while that waits to be attached.
+pub(crate) const STDOUT: &str = "stdout.txt";
+
+/// The extension of the copy of a task that a job reads while the hub is away.
+pub(crate) const LAST_SEEN: &str = "seen";
+
 pub(crate) struct Journal {
     dir: PathBuf,
     /// The key by which the hub knows this worker from one run to the next.
     pub(crate) instance: String,
+    /// To the thread that uses the disk, so that a slow disk holds up no run.
+    requests: mpsc::Sender<Box<dyn FnOnce() + Send>>,
     _lock: File,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Entry {
-    pub(crate) attempt: u32,
-    /// How often it was run again after a crash.
-    pub(crate) reruns: u32,
-    /// A child is at work. Otherwise the task waits, and nothing was cut short.
-    pub(crate) is_running: bool,
-    pub(crate) conversation: Option<String>,
-    pub(crate) spending: Spending,
-    pub(crate) seconds_run: f64,
-    /// The commit that its worktrees start from.
-    pub(crate) start: Option<String>,
-    pub(crate) worktree: Option<WorktreeRef>,
-    /// All that format 1 kept of a worktree: the commit that it started from.
-    #[serde(rename = "base", skip_serializing_if = "Option::is_none")]
-    pub(crate) format_1_base: Option<String>,
-    /// What was taken from its worktree when it ended.
-    pub(crate) taken: Option<Taken>,
-    /// Where the work of its earlier runs is, as sentences for its sender.
-    pub(crate) set_aside: Vec<String>,
-    /// Its model has not been shown the task yet.
-    pub(crate) is_unread: bool,
-    /// What its model said last.
-    pub(crate) last_text: String,
-    /// What its model had said when it was asked for a verdict, which happens once.
-    pub(crate) words_before_reminder: Option<String>,
-    /// The tasks that it delegated.
-    pub(crate) children: BTreeSet<TaskId>,
-    /// It has asked something, and has not been shown the answer.
-    pub(crate) has_asked: bool,
-    /// The tools that were denied in any of its runs.
-    pub(crate) denied: BTreeSet<String>,
-    pub(crate) edits: Edits,
-    /// The questions and outcomes of children that it has been shown or resumed for.
-    pub(crate) seen: BTreeSet<String>,
-    /// When to try its model again after an outage, and what that was.
-    #[serde(alias = "quota_until")]
-    pub(crate) outage_until: Option<Time>,
-    pub(crate) outage: Option<String>,
-    /// How often it has waited out one whose end was not known.
-    pub(crate) blind_waits: u32,
-    /// What its last run came to, which is the outcome unless something is still open.
-    pub(crate) last_words: Option<Outcome>,
-    /// The files that came with its outcome.
-    pub(crate) files: Vec<String>,
-    /// How it ended, while the hub has not been told.
-    pub(crate) outcome: Option<Outcome>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct WorktreeRef {
-    pub(crate) name: String,
-    /// So that the sender can be told it even if the repository has gone.
-    pub(crate) path: PathBuf,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Outcome {
-    pub(crate) status: TaskStatus,
-    pub(crate) result: String,
-}
-
-impl Outcome {
-    pub(crate) fn failed(reason: impl Into<String>) -> Self {
-        Self { status: TaskStatus::Failed, result: reason.into() }
-    }
 }
 
 impl Journal {
@@ -107,7 +50,7 @@ impl Journal {
     pub(crate) fn open(data_dir: &Path, identity: &str) -> anyhow::Result<Self> {
         let name = hex::encode(&Sha256::digest(identity)[..8]);
         for number in 1_u32.. {
-            let dir = data_dir.join("workers").join(format!("{name}-{number}"));
+            let dir = data_dir.join(WORKERS).join(format!("{name}-{number}"));
             bridge_client::create_store(&dir, FORMAT)?;
             let taken = Self::take(&dir)
                 .with_context(|| format!("cannot write to {} (BRIDGE_DATA_DIR)", dir.display()))?;
@@ -128,60 +71,126 @@ impl Journal {
         if !instance.exists() {
             write_private(&instance, format!("worker:{}", Uuid::new_v4()))?;
         }
-        Ok(Some(Self { instance: fs::read_to_string(instance)?, dir: dir.into(), _lock: lock }))
+        let (requests, queue) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
+        thread::Builder::new()
+            .name("journal".into())
+            .spawn(|| queue.into_iter().for_each(|request| request()))?;
+        Ok(Some(Self {
+            instance: fs::read_to_string(instance)?,
+            dir: dir.into(),
+            requests,
+            _lock: lock,
+        }))
     }
 
     /// The tasks that it has entries for.
-    pub(crate) fn tasks(&self) -> Vec<TaskId> {
-        let files = fs::read_dir(&self.dir).into_iter().flatten().flatten();
-        files
-            .filter_map(|file| file.file_name().to_str()?.strip_suffix(".json")?.parse().ok())
-            .collect()
+    pub(crate) async fn tasks(&self) -> Vec<TaskId> {
+        let dir = self.dir.clone();
+        let list = move || {
+            let files = fs::read_dir(dir).into_iter().flatten().flatten();
+            files
+                .filter_map(|file| file.file_name().to_str()?.strip_suffix(".json")?.parse().ok())
+                .collect()
+        };
+        self.on_disk(list).await
     }
 
-    pub(crate) fn load(&self, task: TaskId) -> Option<Entry> {
-        read(&self.path(task, "json"))
+    pub(crate) async fn load(&self, task: TaskId) -> Option<Entry> {
+        self.read(self.path(task, "json")).await
     }
 
-    /// The entry of a task whose outcome the hub has already taken once.
-    pub(crate) fn recall(&self, task: TaskId) -> Option<Entry> {
-        read(&self.ended_path(task))
+    /// The entry of a task that has ended.
+    pub(crate) async fn recall(&self, task: TaskId) -> Option<Entry> {
+        self.read(self.ended_path(task)).await
     }
 
-    /// A task goes on without its entry, at the cost of a poorer report after a crash.
-    pub(crate) fn save(&self, task: TaskId, entry: &Entry) {
-        let saved = serde_json::to_vec(entry)
-            .map_err(Into::into)
-            .and_then(|json| write_private(&self.path(task, "json"), &json));
-        if let Err(error) = saved {
-            tracing::warn!("cannot note the state of {task}: {error}");
-        }
+    pub(crate) fn save(&self, task: TaskId, entry: &Entry) -> impl Future<Output = ()> + use<> {
+        self.store(self.path(task, "json"), entry)
     }
 
-    /// Closes a task's entry. One with an outcome can still be recalled.
-    pub(crate) fn close(&self, task: TaskId, has_outcome: bool) {
-        if has_outcome
-            && let Err(error) = fs::rename(self.path(task, "json"), self.ended_path(task))
-        {
-            tracing::debug!("cannot remember the outcome of {task}: {error}");
-        }
-        for extension in ["json", "lock", "patch", "task", "toml"] {
+    /// Writes a value as JSON. If that fails the work goes on, at the cost of a poorer report after a crash.
+    pub(crate) fn store<T: Serialize>(
+        &self,
+        path: PathBuf,
+        value: &T,
+    ) -> Pin<Box<dyn Future<Output = ()> + Send>> {
+        let json = serde_json::to_vec(value);
+        Box::pin(self.on_disk(move || {
+            if let Err(error) = json.map_err(Into::into).and_then(|json| write_private(&path, json))
+            {
+                tracing::warn!("cannot write {}: {error}", path.display());
+            }
+        }))
+    }
+
+    /// Writes a file that a task's run needs, and returns its path.
+    pub(crate) async fn write(
+        &self,
+        task: TaskId,
+        extension: &str,
+        content: String,
+    ) -> anyhow::Result<PathBuf> {
+        let path = self.path(task, extension);
+        let write = || {
+            write_private(&path, content)
+                .with_context(|| format!("cannot write {}", path.display()))?;
+            Ok(path)
+        };
+        self.on_disk(write).await
+    }
+
+    /// Closes a task's entry, which can then be recalled.
+    pub(crate) async fn close(&self, task: TaskId) {
+        let (open, ended) = (self.path(task, "json"), self.ended_path(task));
+        let files = ["json", "lock", "patch", "request.md", "task", "toml", LAST_SEEN, STDOUT]
+            .map(|it| self.path(task, it));
+        let close = move || {
+            if let Err(error) = fs::rename(open, ended) {
+                tracing::debug!("cannot remember the outcome of {task}: {error}");
+            }
             // Most tasks have only some of these.
-            fs::remove_file(self.path(task, extension)).ok();
-        }
+            files.iter().for_each(|file| drop(fs::remove_file(file)));
+        };
+        self.on_disk(close).await;
     }
 
     /// Forgets old outcomes.
-    pub(crate) fn prune(&self) {
-        for file in fs::read_dir(self.dir.join(ENDED)).into_iter().flatten().flatten() {
-            let age =
-                file.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
-            if age > Some(MEMORY)
-                && let Err(error) = fs::remove_file(file.path())
-            {
-                tracing::warn!("cannot remove {}: {error}", file.path().display());
+    pub(crate) async fn prune(&self) {
+        let dir = self.dir.join(ENDED);
+        let prune = move || {
+            for file in fs::read_dir(dir).into_iter().flatten().flatten() {
+                let age = file
+                    .metadata()
+                    .and_then(|it| it.modified())
+                    .ok()
+                    .and_then(|at| at.elapsed().ok());
+                if age > Some(MEMORY)
+                    && let Err(error) = fs::remove_file(file.path())
+                {
+                    tracing::warn!("cannot remove {}: {error}", file.path().display());
+                }
             }
-        }
+        };
+        self.on_disk(prune).await;
+    }
+
+    pub(crate) async fn read<T: DeserializeOwned + Send + 'static>(
+        &self,
+        path: PathBuf,
+    ) -> Option<T> {
+        self.on_disk(move || read_json(&path)).await
+    }
+
+    /// Queues `work` at once. It is done in its turn, even if nobody waits for it any more.
+    fn on_disk<T, F>(&self, work: F) -> impl Future<Output = T> + use<T, F>
+    where
+        T: Send + 'static,
+        F: FnOnce() -> T + Send + 'static,
+    {
+        let (sender, receiver) = oneshot::channel();
+        let request = Box::new(move || drop(sender.send(work())));
+        self.requests.send(request).expect("the journal's thread lasts as long as the journal");
+        async { receiver.await.expect("the journal's thread answers every request") }
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -202,6 +211,17 @@ impl Journal {
     }
 }
 
-fn read(path: &Path) -> Option<Entry> {
+/// A task's newest entry in any journal, and whether that is still open.
+pub(crate) fn search(data_dir: &Path, task: TaskId) -> Option<(Entry, bool)> {
+    let name = format!("{task}.json");
+    let journals = fs::read_dir(data_dir.join(WORKERS)).ok()?.flatten().map(|it| it.path());
+    let places =
+        journals.flat_map(|dir| [(dir.join(&name), true), (dir.join(ENDED).join(&name), false)]);
+    let (path, is_open) =
+        places.max_by_key(|(path, _)| path.metadata().and_then(|it| it.modified()).ok())?;
+    Some((read_json(&path)?, is_open))
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use bridge_providers::{Provider, settings};
+use bridge_providers::headless::{Limits, Permissions};
 use bridge_workspace::Repository;
 
 use crate::{Config, Engine, Isolation, confinement};
@@ -14,16 +14,32 @@ use crate::{Config, Engine, Isolation, confinement};
 /// The checks that are too slow to repeat, and then the others. Returns the repository, if tasks get
 /// worktrees.
 pub(crate) async fn check_at_start(config: &Config) -> Result<Option<Repository>> {
-    if let Engine::Cli { provider, permissions, .. } = config.engine {
-        provider.check_version().await?;
-        ensure!(
-            provider != Provider::Gemini || settings::is_wired(provider)?,
-            "{provider} gets its tools only from its own settings; run `agent-bridge setup gemini` first"
-        );
-        provider.check_limits(&confinement::of_run(config, permissions, &config.dir).await?)?;
+    for reviewer in &config.reviewers {
+        if let Engine::Cli { provider, .. } = reviewer {
+            let limits = Limits {
+                permissions: Permissions::Read,
+                ..confinement::of_run(config, &config.dir).await?
+            };
+            provider.check_headless(&limits).await?;
+        }
+    }
+    for engine in &config.engines {
+        if let Engine::Cli { provider, .. } = engine {
+            provider.check_headless(&confinement::of_run(config, &config.dir).await?).await?;
+        }
+        if config.budget_usd.or(config.daily_budget_usd).is_some() && !engine.reports_cost() {
+            tracing::warn!(
+                "{} is not known to report its cost, so a budget cannot hold for it",
+                engine.title()
+            );
+        }
     }
     let repository = match config.isolation {
         Isolation::InPlace => None,
+        Isolation::AsNeeded => match Repository::open(&config.dir).await {
+            Ok(repository) if repository.head().await.is_ok() => Some(repository),
+            Ok(_) | Err(_) => None,
+        },
         Isolation::Worktree => {
             Some(Repository::open(&config.dir).await.with_context(|| no_repository(config))?)
         }
@@ -38,12 +54,27 @@ pub(crate) async fn check(config: &Config, repository: Option<&Repository>) -> R
     if let Some(repository) = repository {
         repository.head().await.with_context(|| no_repository(config))?;
     }
-    match &config.engine {
-        Engine::Cli { provider, proxy, .. } => {
-            locate(provider.program().as_ref(), &config.dir)?;
-            locate(proxy.as_ref(), &config.dir).map(drop)
-        }
-        Engine::Builtin { proxy, .. } => locate(proxy.as_ref(), &config.dir).map(drop),
+    if let Some(wrapper) = config.steps.wrap.first() {
+        locate(wrapper.as_ref(), &config.dir)?;
+    }
+    for engine in &config.engines {
+        check_programs(engine, config, repository).await?;
+    }
+    Ok(())
+}
+
+async fn check_programs(
+    engine: &Engine,
+    config: &Config,
+    repository: Option<&Repository>,
+) -> Result<()> {
+    if let Some(proxy) = engine.proxy() {
+        locate(proxy.as_ref(), &config.dir)?;
+    }
+    match engine {
+        Engine::Cli { provider, .. } => locate(provider.program().as_ref(), &config.dir).map(drop),
+        Engine::Acp { program, .. } => locate(program, &config.dir).map(drop),
+        Engine::Builtin { .. } => Ok(()),
         Engine::Command { program, arguments } => {
             let found = locate(program, &config.dir)?;
             let Some(repository) = repository else { return Ok(()) };

@@ -1,29 +1,43 @@
 //! The worker as an agent: who it is, and what all its jobs share.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::VecDeque, path::Path, time::Duration};
 
-use anyhow::Context;
+use backon::{ExponentialBuilder, Retryable};
 use bridge_client::{Link, Rest};
-use bridge_protocol::{
-    Agent, Error, ErrorKind, Name, Operation,
-    params::{Register, UpdateStatus},
-};
-use bridge_workspace::{Repository, checkout};
-use tokio::{
-    sync::Notify,
-    time::{sleep, timeout},
-};
+use bridge_process::Environment;
+use bridge_protocol::{Agent, Error, ErrorKind, File, Time, params::UpdateStatus};
+use bridge_workspace::Repository;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Config, Engine, crew::Crew, journal::Journal, obstacles::Obstacles, readiness};
+use crate::{
+    Config, daily_spending::DailySpending, journal::Journal, obstacles::Obstacles, outages::Outages,
+};
 
 /// How long one try waits for the hub. Whatever matters is then tried again.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(20);
-/// How long jobs get to report when the worker is stopped. The journal has what they could not.
-const FAREWELL: Duration = Duration::from_secs(5);
+pub(crate) const HUB_TIMEOUT: Duration = Duration::from_secs(20);
 pub(crate) const RETRY: Duration = Duration::from_secs(1);
+/// How long an upload is tried again while the hub's disk is full or the token is at its quota.
+const ROOM_WAIT: Duration = Duration::from_secs(10 * 60);
 /// How often an idle worker looks for what it has kept long enough, at most.
 const TIDY_PERIOD: Duration = Duration::from_secs(60 * 60);
+
+/// How often a wait looks at the clock, which goes on while a laptop sleeps, and asks whether an operator
+/// has resumed the worker.
+pub(crate) const CLOCK_PERIOD: Duration = Duration::from_secs(2);
+
+/// These name the terminal of whoever started the worker, where a run must not ask for a password.
+const TERMINAL_VARIABLES: [&str; 2] = ["GPG_TTY", "SSH_TTY"];
+
+const REMEMBERED_COMMITS: usize = 6;
+
+#[derive(PartialEq)]
+pub(crate) enum PauseEnd {
+    RanOut,
+    /// By an operator.
+    Resumed,
+}
 
 pub(crate) struct Worker {
     pub(crate) config: Config,
@@ -33,74 +47,115 @@ pub(crate) struct Worker {
     /// `None` if it works in place.
     pub(crate) repository: Option<Repository>,
     pub(crate) obstacles: Obstacles,
+    pub(crate) outages: Outages,
+    pub(crate) daily_spending: DailySpending,
+    /// What [`Self::me`] last found.
+    pub(crate) last_self: Mutex<Option<Agent>>,
+    /// The last few commits that senders have sent, which need not be sent again.
+    pub(crate) received: Mutex<VecDeque<String>>,
     /// Signalled when a job has ended.
     pub(crate) untidy: Notify,
     pub(crate) stopping: CancellationToken,
 }
 
-/// Works until `shutdown`, or until it has done its `max_tasks`.
-pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let repository = readiness::check_at_start(&config).await?;
-    let mut registration = registration(&config).await?;
-    // The journal is named after this, so it must be spelt the same by every version.
-    let identity = serde_json::to_string(&(
-        config.endpoint.url().to_string(),
-        &registration.name,
-        &registration.project,
-        config.dir.to_string_lossy(),
-    ))?;
-    let journal = Journal::open(&config.data_dir, &identity)?;
-    registration.instance = Some(journal.instance.parse()?);
-    let (link, rest) = (
-        Link::open(config.endpoint.clone(), registration, PATIENCE),
-        Rest::new(config.endpoint.clone())?,
-    );
-    let (obstacles, untidy, stopping) = Default::default();
-    let worker =
-        Arc::new(Worker { config, link, rest, journal, repository, obstacles, untidy, stopping });
-
-    let mut crew = Crew::new(worker.clone());
-    let outcome = tokio::select! {
-        outcome = crew.take_tasks() => outcome,
-        () = worker.keep_tidy() => Ok(()),
-        () = shutdown => Ok(()),
-    };
-    worker.stopping.cancel();
-    let farewell = async {
-        crew.join().await;
-        worker.prune_worktrees().await;
-    };
-    timeout(FAREWELL, farewell).await.ok();
-    Ok(outcome?)
-}
-
 impl Worker {
-    /// Calls until the hub answers, however long it is away. It is for calls that are harmless to repeat.
-    pub(crate) async fn persist<O: Operation + Clone>(&self, params: O) -> Result<O::Reply, Error> {
-        loop {
-            match self.link.call(params.clone()).await {
-                Err(error) if error.kind == ErrorKind::Unavailable => sleep(RETRY).await,
-                answer => return answer,
+    /// Uploads a file, however long the hub is away. A hub that has no room for it gets a while to make some.
+    pub(crate) async fn upload(&self, path: &Path) -> Result<File, Error> {
+        Rest::inspect(path).await?;
+        let send = async || loop {
+            match self.rest.upload(path, HUB_TIMEOUT).await {
+                Err(error) if error.kind == ErrorKind::Unavailable => {}
+                sent => return sent,
             }
-        }
+        };
+        let delays =
+            ExponentialBuilder::new().with_total_delay(Some(ROOM_WAIT)).without_max_times();
+        (send.retry(delays).when(|error| error.kind == ErrorKind::Limit))
+            .notify(|error, _| tracing::warn!("{error} Trying again."))
+            .await
     }
 
     /// This worker as the hub knows it. A status update that sets nothing only reads.
     pub(crate) async fn me(&self) -> Result<Agent, Error> {
-        self.persist(UpdateStatus::default()).await
+        let agent = self.link.persist(UpdateStatus::default()).await?;
+        Ok(self.last_self.lock().insert(agent).clone())
+    }
+
+    /// Pauses the worker on the hub, and returns when that pause is over.
+    pub(crate) async fn pause(&self, until: Time) -> Result<PauseEnd, Error> {
+        // An operator's longer pause stands.
+        if self.me().await?.paused_until < Some(until) {
+            self.set_pause(until).await?;
+        }
+        while let Ok(left) = (until - chrono::Utc::now()).to_std() {
+            tokio::time::sleep(left.min(CLOCK_PERIOD)).await;
+            let me = self.link.try_call(UpdateStatus::default()).await;
+            if me.is_ok_and(|me| me.paused_until.is_none()) && chrono::Utc::now() < until {
+                return Ok(PauseEnd::Resumed);
+            }
+        }
+        Ok(PauseEnd::RanOut)
+    }
+
+    /// A time that is past ends the worker's own pause, and never an operator's.
+    pub(crate) async fn set_pause(&self, until: Time) -> Result<(), Error> {
+        let status = UpdateStatus { paused_until: Some(until), ..UpdateStatus::default() };
+        self.link.persist(status).await.map(drop)
+    }
+
+    /// What every child starts from. A child acts through the worker, and has no need of the hub's token.
+    pub(crate) fn environment(&self) -> Environment {
+        let mut environment = Environment::default();
+        let credentials = self.config.credentials.iter().copied();
+        credentials
+            .chain(TERMINAL_VARIABLES)
+            .chain(["OLDPWD"])
+            .for_each(|it| environment.remove(it));
+        environment.set("SSH_ASKPASS_REQUIRE", "never");
+        environment
+    }
+
+    /// Counts dollars towards the day's budget.
+    pub(crate) async fn spend(&self, usd: f64) {
+        self.daily_spending.add(&self.journal, usd).await;
     }
 
     /// Never returns. It runs beside the jobs, so that a task seldom waits for another's cleaning up.
-    async fn keep_tidy(&self) {
+    pub(crate) async fn keep_tidy(&self) {
         let mut clock = tokio::time::interval(self.config.keep.clamp(RETRY, TIDY_PERIOD));
         clock.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let mut told = None;
         loop {
             tokio::select! {
-                _ = clock.tick() => self.journal.prune(),
+                _ = clock.tick() => self.journal.prune().await,
                 () = self.untidy.notified() => {}
             }
             self.prune_worktrees().await;
+            let commits = self.commits().await;
+            if commits != told
+                && self
+                    .link
+                    .try_call(UpdateStatus { commits: commits.clone(), ..UpdateStatus::default() })
+                    .await
+                    .is_ok()
+            {
+                told = commits;
+            }
         }
+    }
+
+    pub(crate) fn note_received(&self, commit: &String) {
+        let mut received = self.received.lock();
+        received.retain(|it| it != commit);
+        received.push_front(commit.clone());
+        received.truncate(REMEMBERED_COMMITS);
+    }
+
+    /// What senders are told that this worker has.
+    async fn commits(&self) -> Option<Vec<String>> {
+        let (repository, received) =
+            (self.repository.as_ref()?, Vec::from(self.received.lock().clone()));
+        Some([repository.among(&received).await.ok()?, repository.landmarks().await.ok()?].concat())
     }
 
     pub(crate) async fn prune_worktrees(&self) {
@@ -110,30 +165,4 @@ impl Worker {
             tracing::warn!("cannot remove old worktrees: {error:#}");
         }
     }
-}
-
-async fn registration(config: &Config) -> anyhow::Result<Register> {
-    let client = match &config.engine {
-        Engine::Cli { provider, .. } => format!("{}-worker", provider.program()),
-        Engine::Builtin { .. } => "builtin-worker".into(),
-        Engine::Command { .. } => "worker".into(),
-    };
-    let machine = bridge_client::machine_name();
-    let name = config.name.clone().unwrap_or_else(|| bridge_client::default_agent_name(&client));
-    let project = match &config.project {
-        Some(project) => Some(project.clone()),
-        None => checkout::project_name(&config.dir).await,
-    };
-    let folder = project.as_ref().filter(|_| config.project.is_none());
-    Ok(Register {
-        repository: checkout::identify(&config.dir, folder).await,
-        project,
-        skills: Some(config.skills.clone()),
-        machine,
-        client: Some(client.parse::<Name>().context("a client's name")?),
-        wake: Name::nearest("worker"),
-        is_worker: Some(true),
-        allow_from: Some(config.allow_from.clone()),
-        ..Register::named(name)
-    })
 }

@@ -1,4 +1,4 @@
-//! JSON-RPC batches on stdio, which `rmcp` does not know. It is handed a batch's members one by one,
+//! JSON-RPC batches on stdio, which `rmcp` does not know. `rmcp` is handed a batch's members one by one,
 //! and its answers to them are gathered into one array.
 
 use std::{
@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use bridge_protocol::batch::{NO_INITIALIZE, members};
+use bridge_protocol::rpc::{NO_INITIALIZE, batch_members};
 use parking_lot::Mutex;
 use rmcp::{
     model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage},
@@ -30,9 +30,11 @@ pub(super) struct Batch {
 
 /// What to do with a message for the client.
 pub(super) enum Outgoing {
+    /// The message belongs to no batch.
     Alone,
-    /// Its batch waits for more.
+    /// The message's batch waits for more answers.
     Held,
+    /// The message was the last that this batch waited for.
     Completes(Batch),
 }
 
@@ -67,22 +69,24 @@ impl Batches {
         };
         batches[index].waiting.retain(|other| other != id);
         record(&mut batches[index]);
-        match batches[index].waiting.is_empty() {
-            true => Outgoing::Completes(batches.remove(index)),
-            false => Outgoing::Held,
+        if batches[index].waiting.is_empty() {
+            Outgoing::Completes(batches.remove(index))
+        } else {
+            Outgoing::Held
         }
     }
 
     async fn copy_stdin(&self, mut pipe: DuplexStream) -> io::Result<()> {
-        let (mut stdin, mut is_line_start) = (BufReader::new(tokio::io::stdin()), true);
+        let mut stdin = BufReader::new(tokio::io::stdin());
+        let mut is_line_start = true;
         loop {
             // A longer line goes on in pieces, for `rmcp` to refuse.
-            let (mut limited, mut line) =
-                ((&mut stdin).take(DEFAULT_MAX_LINE_LENGTH as u64), Vec::new());
+            let mut limited = (&mut stdin).take(DEFAULT_MAX_LINE_LENGTH as u64);
+            let mut line = Vec::new();
             if limited.read_until(b'\n', &mut line).await? == 0 {
                 return Ok(());
             }
-            match members(&line).filter(|_| is_line_start) {
+            match batch_members(&line).filter(|_| is_line_start) {
                 None => pipe.write_all(&line).await?,
                 Some(Ok(members)) => pipe.write_all(self.open(&members).await?.as_bytes()).await?,
                 Some(Err(reason)) => write_line(refusal(None, &reason)).await?,
@@ -91,7 +95,7 @@ impl Batches {
         }
     }
 
-    /// Returns the members that can be run, as lines.
+    /// Starts to wait for a batch's answers, and returns the members that can be run, as lines.
     async fn open(&self, members: &[&RawValue]) -> io::Result<String> {
         let (mut batch, mut lines) = (Batch::default(), String::new());
         for member in members {
@@ -100,9 +104,10 @@ impl Batches {
                 Err(refusal) => batch.answers.push(refusal),
             }
         }
-        match batch.waiting.is_empty() {
-            true => batch.write().await?,
-            false => self.0.lock().push(batch),
+        if batch.waiting.is_empty() {
+            batch.write().await?
+        } else {
+            self.0.lock().push(batch)
         }
         Ok(lines)
     }
@@ -133,7 +138,7 @@ fn refusal(id: Option<&RequestId>, reason: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "error": error})
 }
 
-/// Stdout stays locked for the whole line, so that none of `rmcp`'s gets into it.
+/// Stdout stays locked for the whole line, so that nothing that `rmcp` writes gets into it.
 async fn write_line(message: Value) -> io::Result<()> {
     let write = move || {
         let mut stdout = io::stdout().lock();

@@ -1,64 +1,68 @@
-//! A change as a patch, which is shown to be whole before anyone is given it.
+//! Writes a change as a patch, and checks that the patch reproduces the change.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bridge_protocol::{NewChange, limits};
+use bridge_protocol::NewChange;
 use bstr::ByteSlice;
-use tempfile::TempDir;
-use tokio::{
-    fs::File,
-    io::{AsyncReadExt, AsyncWriteExt},
-};
 
 use crate::{
-    Repository,
+    Repository, ScratchFile,
     git::{Git, Invocation, records},
 };
 
-/// How git writes the mode of a file that is not there.
-const ABSENT: &[u8] = b"000000";
-
-/// A file in a folder of its own, which goes when this is dropped.
-pub struct Patch {
-    path: PathBuf,
-    _dir: TempDir,
-}
-
-impl Patch {
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-}
-
 impl Repository {
     /// Writes a change's patch under this name, in a new folder in `scratch`.
-    pub async fn patch(&self, change: &NewChange, name: &str, scratch: &Path) -> Result<Patch> {
-        let unwritable = || format!("cannot write the patch in {}", scratch.display());
-        let dir = TempDir::new_in(scratch).with_context(unwritable)?;
-        let (git, path) = (self.bare(), dir.path().join(name));
-        let mut diff =
-            diff(&git, &change.base, &change.head).args(["--patch", "--binary"]).killed_on_drop();
-        let mut child = diff.spawn()?;
-        let stdout = child.stdout.take().expect("stdout is piped");
+    pub async fn patch(
+        &self,
+        change: &NewChange,
+        name: &str,
+        scratch: &Path,
+    ) -> Result<ScratchFile> {
+        let (git, patch) = (self.bare(), ScratchFile::new(name, scratch)?);
+        patch
+            .fill("patch", "", diff(&git, &change.base, &change.head).args(["--patch", "--binary"]))
+            .await?;
+        let git = git.with("GIT_INDEX_FILE", patch.dir.path().join("index"));
+        verify(&git, change, patch.path()).await.context("its patch does not reproduce it")?;
+        Ok(patch)
+    }
 
-        let write = async {
-            let mut file = File::create(&path).await?;
-            let size = tokio::io::copy(&mut stdout.take(limits::FILE_BYTES + 1), &mut file).await?;
-            file.flush().await.map(|()| size)
-        };
-        let size = write.await.with_context(unwritable)?;
-        ensure!(
-            size <= limits::FILE_BYTES,
-            "its patch is over the limit of {} MiB",
-            limits::FILE_BYTES >> 20
-        );
-        let output = child.wait_with_output().await?;
-        ensure!(output.status.success(), diff.complaint(&output));
+    /// The difference between two trees for a model or a person to read, cut at about `bytes`.
+    pub async fn readable_diff(&self, old: &str, new: &str, bytes: u64) -> Result<String> {
+        use tokio::io::AsyncReadExt;
+        let mut command =
+            diff(&self.bare(), old, new).args(["--stat=200", "--patch"]).killed_on_drop();
+        let (mut child, mut text) = (command.start()?, Vec::new());
+        child.stdout.take().expect("stdout is piped").take(bytes).read_to_end(&mut text).await?;
+        if text.len() as u64 == bytes {
+            text.extend(b"\n[The diff is cut here. Read the other files themselves.]");
+        } else {
+            let output = child.wait_with_output().await?;
+            ensure!(output.status.success(), command.failure(&output));
+        }
+        Ok(text.to_str_lossy().into())
+    }
 
-        let git = git.with("GIT_INDEX_FILE", dir.path().join("index"));
-        verify(&git, change, &path).await.context("its patch does not reproduce it")?;
-        Ok(Patch { path, _dir: dir })
+    /// The files that differ between two trees, from the top of the repository.
+    pub async fn changed_files(&self, old: &str, new: &str) -> Result<Vec<String>> {
+        let differences = self.bare().differences(old, new).await?;
+        Ok(differences.iter().map(|it| it.path.to_str_lossy().into()).collect())
+    }
+
+    /// Makes a commit of a patch on top of `HEAD`, without touching the checkout.
+    pub async fn commit_patch(&self, patch: &Path, message: &str) -> Result<NewChange> {
+        let (index, base) = (tempfile::tempdir()?, self.head().await?);
+        let git = self
+            .git()
+            .with("GIT_INDEX_FILE", index.path().join("index"))
+            .with_users_identity()
+            .await?;
+        git.run(["read-tree", &base]).succeed().await?;
+        git.run(["apply", "--cached", "--whitespace=nowarn"]).arg(patch).succeed().await?;
+        let head =
+            git.commit(&git.run(["write-tree"]).text().await?, &[&base], message).text().await?;
+        measure(&git, &base, &head, "").await
     }
 }
 
@@ -68,12 +72,9 @@ pub(crate) async fn measure(git: &Git, base: &str, head: &str, branch: &str) -> 
         base: base.into(),
         head: head.into(),
         branch: branch.into(),
-        files_changed: 0,
-        insertions: 0,
-        deletions: 0,
-        patch: None,
+        ..NewChange::default()
     };
-    // Without `-z`, odd names are quoted, so each file is one line. A binary one has "-" for its counts.
+    // Without `-z`, odd names are quoted, so each file is one line. A binary file's counts are "-".
     for line in diff(git, base, head).arg("--numstat").lines().await? {
         let mut counts = line.split('\t').map(|count| count.parse().unwrap_or(0));
         change.files_changed += 1;
@@ -83,27 +84,20 @@ pub(crate) async fn measure(git: &Git, base: &str, head: &str, branch: &str) -> 
     Ok(change)
 }
 
-/// Plumbing, which the user's settings for `git diff` do not reach.
+/// Uses `diff-tree`, because the user's settings for `git diff` do not apply to it.
 fn diff(git: &Git, base: &str, head: &str) -> Invocation {
     git.run(["diff-tree", "-r", "--find-renames", "--ignore-submodules=none", base, head])
 }
 
-/// Applies the patch to an index that has only the files that changed, as they were, and expects
-/// them as they are. So it costs as much as the change, however large the repository is.
+/// Applies the patch to the old versions of the changed files, and expects their new versions. The
+/// index holds no other file, so the cost does not grow with the repository.
 async fn verify(git: &Git, change: &NewChange, patch: &Path) -> Result<()> {
-    let raw = diff(git, &change.base, &change.head).args(["--no-renames", "-z"]).bytes().await?;
-    let (mut before, mut after) = (Vec::new(), Vec::new());
-    for pair in records(&raw).collect::<Vec<_>>().chunks_exact(2) {
-        let fields: Vec<_> = pair[0][1..].split_str(" ").collect();
-        let entry = |mode: &[u8], id: &[u8]| {
-            (mode != ABSENT).then(|| [mode, b" ", id, b" 0\t", pair[1]].concat())
-        };
-        before.extend(entry(fields[0], fields[2]));
-        after.extend(entry(fields[1], fields[3]));
-    }
-    git.run(["update-index", "-z", "--index-info"]).records(before).succeed().await?;
+    let files = git.differences(&change.base, &change.head).await?;
+    git.stage(files.iter().filter(|it| it.old.is_some()).map(|it| (&*it.path, &it.old))).await?;
+    let after =
+        files.iter().filter_map(|it| Some([it.new.as_deref()?, b" 0\t", &it.path].concat()));
     git.run(["apply", "--cached", "--whitespace=nowarn"]).arg(patch).succeed().await?;
     let applied = git.run(["ls-files", "--stage", "-z"]).bytes().await?;
-    ensure!(records(&applied).eq(after.iter().map(Vec::as_slice)), "it gives other files");
+    ensure!(records(&applied).eq(after), "it gives other files");
     Ok(())
 }

@@ -14,8 +14,10 @@ use crate::git::Git;
 pub struct Repository {
     /// The top of the user's checkout.
     pub(crate) top: PathBuf,
-    /// From there to the worker's folder.
+    /// The path from `top` to the worker's folder.
     pub(crate) prefix: PathBuf,
+    /// The checkout's own git directory.
+    pub(crate) git_dir: PathBuf,
     /// The git directory that all its worktrees share.
     pub(crate) common_dir: PathBuf,
 }
@@ -26,20 +28,42 @@ impl Repository {
         dir.ancestors().any(|dir| dir.join(".git").exists())
     }
 
-    /// `dir` has its symlinks resolved.
+    /// Opens the repository that holds `dir`, whose symlinks the caller has resolved.
     pub async fn open(dir: &Path) -> Result<Self> {
         let git = Git::discover(dir);
-        let common_dir = git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
-        let common_dir = PathBuf::from(common_dir.text().await?);
-        let prefix = PathBuf::from(git.run(["rev-parse", "--show-prefix"]).text().await?);
+        let path = async |query| {
+            git.run(["rev-parse", "--path-format=absolute", query]).text().await.map(PathBuf::from)
+        };
+        let (git_dir, common_dir, prefix) =
+            tokio::try_join!(path("--git-dir"), path("--git-common-dir"), path("--show-prefix"))?;
         let top = dir.ancestors().nth(prefix.iter().count()).context("git found another folder")?;
-        Ok(Self { top: top.into(), prefix, common_dir })
+        Ok(Self { top: top.into(), prefix, git_dir, common_dir })
+    }
+
+    /// The top of the user's checkout.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// The path from the top to the folder in which this was opened.
+    pub fn prefix(&self) -> &Path {
+        &self.prefix
+    }
+
+    /// The git directory that all its worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// The branch that the user has checked out, if any.
+    pub async fn branch(&self) -> Result<Option<String>> {
+        self.git().run(["symbolic-ref", "--quiet", "--short", "HEAD"]).optional().await
     }
 
     /// The commit that the user has checked out.
     pub async fn head(&self) -> Result<String> {
         let mut git = self.git();
-        // If this checkout has gone, one further up must not answer in its place.
+        // If this checkout has been deleted, git must not find a repository further up.
         if let Some(parent) = self.top.parent() {
             git = git.with("GIT_CEILING_DIRECTORIES", parent);
         }
@@ -61,7 +85,8 @@ impl Repository {
 
     /// Where a path is in the user's checkout, if it is there. It need not exist.
     pub(crate) fn relative(&self, path: &Path) -> Option<PathBuf> {
-        // The outermost part that leads into the checkout: a link within it is the worktree's too.
+        // Only the outermost ancestor that is in the checkout is resolved. Symlinks below that are
+        // kept, because a worktree has them too.
         let mut ancestors: Vec<_> = path.ancestors().filter(|it| it.is_absolute()).collect();
         ancestors.reverse();
         ancestors.into_iter().find_map(|ancestor| {
@@ -77,17 +102,17 @@ impl Repository {
         Git::discover(&self.top)
     }
 
-    /// For refs and objects, whatever has become of the checkout.
+    /// Git for refs and objects, which works even if the checkout has been deleted.
     pub(crate) fn bare(&self) -> Git {
         Git::bare(&self.common_dir)
     }
 
-    /// Our own files, which all workers on this repository share.
+    /// The folder of our own files, which all workers on this repository share.
     pub(crate) fn state_dir(&self) -> PathBuf {
         self.common_dir.join("agent-bridge")
     }
 
-    /// Unlike `create_dir_all`, it does not bring back the folders of a repository that has gone.
+    /// Creates no parents, so that the folders of a deleted repository do not come back.
     pub(crate) fn create_state_dir(&self) -> Result<PathBuf> {
         let dir = self.state_dir();
         match fs::create_dir(&dir) {

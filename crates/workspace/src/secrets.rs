@@ -1,15 +1,19 @@
 //! Which files usually hold a secret. An agent may neither send one nor read one unasked.
 
 mod search;
+mod send_rules;
+mod values;
 
 use std::{path::Path, sync::LazyLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 pub use search::{find, find_at_top};
+pub use send_rules::SendRules;
+pub use values::{all_values, known_values};
 
-/// In gitignore's syntax, so each matches at any depth.
-pub const PATTERNS: &[&str] = &[
+/// The patterns are in gitignore's syntax, so each matches at any depth.
+const PATTERNS: &[&str] = &[
     ".env",
     ".env.*",
     "*.env",
@@ -26,14 +30,14 @@ pub const PATTERNS: &[&str] = &[
     "**/.config/gcloud/",
     "**/.config/gh/hosts.yml",
     "**/.config/agent-bridge/",
-    "**/.codex/auth.json",
-    "**/.gemini/oauth_creds.json",
     "**/.git/git-crypt/",
-    ".claude.json",
     ".credentials.json",
     "credentials.json",
     "credentials.toml",
     "local-access.json",
+    "member-token",
+    "service-access.json",
+    "service-environment.json",
     ".netrc",
     "_netrc",
     ".npmrc",
@@ -59,20 +63,28 @@ pub const PATTERNS: &[&str] = &[
 ];
 
 /// Templates, which projects commit to show what belongs in the real file.
-pub const EXCEPTIONS: &[&str] = &[".env.example", ".env.sample", ".env.template", ".env.dist"];
+const EXCEPTIONS: &[&str] = &[".env.example", ".env.sample", ".env.template", ".env.dist"];
 
-/// `path` is a file's, from the top of its project. Letter case is ignored, as many file systems do.
+/// The patterns above, and those of the agent CLIs' credentials.
+fn patterns() -> impl Iterator<Item = &'static str> {
+    let of_clis = bridge_providers::footprints().flat_map(|cli| cli.secret_files);
+    PATTERNS.iter().chain(of_clis).copied()
+}
+
+/// `path` names a file, from the top of its project. Letter case is ignored, as on many file
+/// systems.
 pub fn is_usually_secret(path: &Path) -> bool {
     static RULES: LazyLock<Gitignore> = LazyLock::new(|| {
         let mut rules = GitignoreBuilder::new("");
         rules.case_insensitive(true).expect("there is no pattern yet");
         let exceptions = EXCEPTIONS.iter().map(|name| format!("!{name}"));
-        for line in PATTERNS.iter().map(ToString::to_string).chain(exceptions) {
+        for line in patterns().map(ToString::to_string).chain(exceptions) {
             rules.add_line(None, &line).expect("a valid pattern");
         }
         rules.build().expect("valid patterns")
     });
-    // A folder named `.env` is a Python environment, so only the patterns for folders count for those.
+    // A folder named `.env` is a Python environment, so only the patterns for folders count for
+    // those.
     let is_secret_folder =
         |dir| RULES.matched(dir, true).inner().is_some_and(|it| it.is_only_dir());
     RULES.matched(path, false).is_ignore() || path.ancestors().skip(1).any(is_secret_folder)

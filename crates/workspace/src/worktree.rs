@@ -4,13 +4,18 @@
 //! Reserved ─ check_out ─► Open ─ take ─► Taken ─ release ─► Kept ─ prune ─► Removing
 //!                                          └───── hold ───► Held ◄──┘ if it was edited since
 //! ```
+//!
+//! A follow-up takes a `Kept` worktree back to `Open`.
 
 mod create;
 mod edits;
+mod furnish;
 mod guard;
 mod history;
+mod index;
 mod prune;
 mod relocate;
+mod resume;
 mod submodules;
 mod take;
 
@@ -25,13 +30,17 @@ use bridge_protocol::{Format, Time};
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
-pub use self::take::{Leftover, Taken};
-use self::{submodules::Submodule, take::Ending};
+use self::{furnish::Furnishings, submodules::Submodule, take::Plan};
+pub use self::{
+    prune::TaskBranch,
+    take::{Leftover, Taken},
+};
 use crate::{Repository, git::Git};
 
 const FORMAT: Format = Format(1);
 const RECORD_FILE: &str = "record.json";
-/// Git reads every worktree's files while it adds or removes one, and fails on any half written.
+/// Held while git adds or removes a worktree. Git then reads the files of every worktree, and fails
+/// on any that is half written.
 const REGISTRY_LOCK: &str = "worktrees.lock";
 
 pub struct Worktree {
@@ -44,29 +53,37 @@ pub struct Worktree {
 struct Record {
     path: PathBuf,
     branch: String,
-    /// The commit that it was made from.
+    /// The commit that the worktree was made from.
     start: String,
-    /// Its own git directory, once git has made that.
+    /// The worktree's own git directory. The path is empty until git has made it.
     git_dir: PathBuf,
     submodules: Vec<Submodule>,
-    /// The branch that the user was on then, if any.
+    /// The branch that the user was on when the worktree was made, if any.
     users_branch: Option<String>,
+    /// The follow-up that has taken the worktree over, if any.
+    #[serde(default)]
+    follow_up: Option<String>,
+    #[serde(default)]
+    furnishings: Furnishings,
     stage: Stage,
 }
 
 #[derive(Serialize, Deserialize)]
 enum Stage {
-    /// No run has been in it, so whatever is there may be thrown away.
+    /// No run has been in the worktree, so whatever is there may be thrown away.
     Reserved,
+    /// The files are checked out, and runs may work on them.
     Open,
-    Taken(Box<Ending>),
-    /// All that it holds is in its task's change. `until` is by the `--keep` of its own worker.
+    /// The change has been worked out, and may not have reached the hub yet.
+    Taken(Box<Plan>),
+    /// All of the worktree's work is in its task's change, so it may be pruned. `until` follows the
+    /// `--keep` of the worker that made it.
     Kept {
         head: String,
         since: Time,
         until: Time,
     },
-    /// It holds work that exists nowhere else, and only a person removes it.
+    /// The worktree has work that exists nowhere else, so only a person removes it.
     Held {
         since: Time,
     },
@@ -92,37 +109,55 @@ impl Worktree {
         &self.record.path
     }
 
-    /// The commit that it was made from.
+    /// The commit that the worktree was made from.
     pub fn start(&self) -> &str {
         &self.record.start
     }
 
-    /// The place in it that matches the worker's folder.
+    /// The files as they stand, as a tree.
+    pub async fn tree(&self) -> Result<String> {
+        self.edits().await?.write_tree().await
+    }
+
+    /// Whether a tree differs from what the worktree was made from.
+    pub async fn differs_from_start(&self, tree: &str) -> Result<bool> {
+        Ok(self.bare().tree_of(self.start()).await? != tree)
+    }
+
+    /// Puts the files back as they were in `tree`, but for those that git ignores.
+    pub async fn restore(&self, tree: &str) -> Result<()> {
+        let edits = self.edits().await?;
+        let now = edits.write_tree().await?;
+        if now == tree { Ok(()) } else { edits.index.check_out(&now, tree).await }
+    }
+
+    /// The folder in the worktree that matches the worker's folder.
     pub fn working_dir(&self) -> PathBuf {
         self.record.path.iter().chain(&self.repository.prefix).collect()
     }
 
-    /// Whether a run may still work in it.
+    /// Whether a run may still work in the worktree.
     pub fn is_usable(&self) -> bool {
         matches!(self.record.stage, Stage::Reserved | Stage::Open)
     }
 
-    /// Its change is safe on the hub, so it may go after `keep`, unless it holds more than that.
+    /// Lets the worktree be pruned after `keep`, once its change is safe on the hub. A worktree
+    /// with leftovers is held instead.
     pub async fn release(&mut self, keep: Duration) -> Result<()> {
-        let Stage::Taken(ending) = &self.record.stage else { return Ok(()) };
-        if !ending.taken.leftovers.is_empty() {
+        let Stage::Taken(plan) = &self.record.stage else { return Ok(()) };
+        if !plan.taken.leftovers.is_empty() {
             return self.hold().await;
         }
-        let (head, since) = (ending.head.clone(), Utc::now());
+        let (head, since) = (plan.head.clone(), Utc::now());
         self.advance(Stage::Kept { head, since, until: since + keep }).await
     }
 
-    /// Keeps it until a person removes it.
+    /// Keeps the worktree until a person removes it.
     pub async fn hold(&mut self) -> Result<()> {
         self.advance(Stage::Held { since: Utc::now() }).await
     }
 
-    /// Our own files about it, which a run has no reason to touch.
+    /// The folder of our own files about the worktree, which a run has no reason to touch.
     fn state_dir(&self) -> PathBuf {
         self.repository.state_dir().join(&self.name)
     }
@@ -135,13 +170,17 @@ impl Worktree {
         Git::in_tree(&self.record.git_dir, &self.record.path)
     }
 
-    /// For its `HEAD` and its history, whatever has become of its files.
+    /// Git for the worktree's `HEAD` and history, which works even if its files have been deleted.
     fn bare(&self) -> Git {
         Git::bare(&self.record.git_dir)
     }
 
     async fn advance(&mut self, stage: Stage) -> Result<()> {
         self.record.stage = stage;
+        self.save().await
+    }
+
+    async fn save(&self) -> Result<()> {
         let (path, json) = (self.state_dir().join(RECORD_FILE), FORMAT.encode(&self.record)?);
         let write = move || {
             bridge_disk::write_private(&path, json)

@@ -1,6 +1,6 @@
 // One connection to `/ws`. It merges bursts of changes, so a busy hub costs few renders.
-import { hubUrl } from "./hub.ts";
-import type { Agent, Stats, Task } from "./types.ts";
+import { hubUrl } from "./address.ts";
+import type { Agent, LogLine, Stats, Task } from "./types.ts";
 
 const MERGE_MS = 25;
 
@@ -20,13 +20,15 @@ export interface FeedReader {
   /** Comes first, and again if the reader fell behind. Changes before it may have been missed. */
   snapshot(snapshot: Snapshot): void;
   changes(changes: Changes): void;
+  logged(task: string, lines: LogLine[]): void;
   lost(): void;
 }
 
 type Message =
   | { type: "snapshot"; data: Snapshot }
   | { type: "agent.online" | "agent.updated" | "agent.offline"; data: Agent }
-  | { type: "task.created" | "task.updated"; data: Task };
+  | { type: "task.created" | "task.updated"; data: Task }
+  | { type: "task.log"; data: { task_id: string; lines: LogLine[] } };
 
 /** Returns a function that closes the connection, after which the reader hears nothing. */
 export function openFeed(reader: FeedReader): () => void {
@@ -59,6 +61,9 @@ export function openFeed(reader: FeedReader): () => void {
       case "task.created":
       case "task.updated":
         pending().tasks.set(data.id, data);
+        break;
+      case "task.log":
+        reader.logged(data.task_id, data.lines);
         break;
     }
   };

@@ -1,14 +1,14 @@
 // The hub's REST API. Every call gives its answer or throws an error whose message is fit to show.
 import createClient from "openapi-fetch";
+import { hubUrl } from "./address.ts";
+import { once } from "./once.ts";
 import { Refusal } from "./refusal.ts";
 import type { paths } from "./schema.d.ts";
-import type { Delegation, Role, TaskQuery, TaskUpdate } from "./types.ts";
+import type { Delegation, Grouping, NewToken, NotedTask, TaskQuery, TaskUpdate } from "./types.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
+export const DAY_SECONDS = 24 * 60 * 60;
 export const LARGEST_PAGE = 1000;
-
-/** The hub's address as this browser knows it, with a last slash. */
-export const hubUrl = new URL(".", location.href);
 
 const api = createClient<paths>({
   baseUrl: hubUrl.href,
@@ -25,25 +25,47 @@ export const hub = {
 
   stats: () => answer(api.GET("/api/stats")),
   activity: () => answer(api.GET("/api/activity")),
+  usage: (days: number, by: Grouping) =>
+    answer(api.GET("/api/usage", { params: { query: { since: days * DAY_SECONDS, by } } })),
 
   agents: (after: string) =>
     answer(api.GET("/api/agents", { params: { query: { after, limit: LARGEST_PAGE } } })),
   /** A time in the past resumes. */
   pause: (id: string, until: Date) =>
     answer(api.PATCH("/api/agents/{id}", { ...at({ id }), body: { paused_until: until.toISOString() } })),
+  unshare: (id: string, owner: string) =>
+    answer(api.DELETE("/api/agents/{id}/shared_with/{owner}", at({ id, owner }))),
 
   tasks: (query: TaskQuery) => answer(api.GET("/api/tasks", { params: { query } })),
   task: (id: string) => answer(api.GET("/api/tasks/{id}", at({ id }))),
   history: (id: string, after?: number) =>
     answer(api.GET("/api/tasks/{id}/events", { params: { path: { id }, query: { after } } })),
-  delegate: (body: Delegation) => answer(api.POST("/api/tasks", { body })),
-  update: (id: string, body: TaskUpdate) => answer(api.PATCH("/api/tasks/{id}", { ...at({ id }), body })),
+  log: (id: string, after: number) =>
+    answer(api.GET("/api/tasks/{id}/log", { params: { path: { id }, query: { after } } })),
+  /** `form` names where it was typed. */
+  delegate: (form: string, task: Delegation): Promise<NotedTask> =>
+    once(form, (key) => answer(api.POST("/api/tasks", { body: { ...task, idempotency_key: key } }))),
+  update: (id: string, update: TaskUpdate): Promise<NotedTask> =>
+    once(JSON.stringify([id, update]), (key) =>
+      answer(api.PATCH("/api/tasks/{id}", { ...at({ id }), body: { ...update, idempotency_key: key } })),
+    ),
 
+  upload: (file: File) =>
+    answer(
+      api.POST("/api/files", {
+        params: { query: { name: file.name } },
+        headers: { "Content-Type": "application/octet-stream" },
+        body: file.name,
+        bodySerializer: () => file,
+        // A large file takes as long as it takes.
+        fetch: (request) => fetch(request),
+      }),
+    ),
   fileText: (id: string) => answer(api.GET("/api/files/{id}", { ...at({ id }), parseAs: "text" })),
   fileUrl: (id: string) => new URL(`api/files/${encodeURIComponent(id)}`, hubUrl).href,
 
   tokens: () => answer(api.GET("/api/tokens")),
-  createToken: (name: string, role: Role) => answer(api.POST("/api/tokens", { body: { name, role } })),
+  createToken: (body: NewToken) => answer(api.POST("/api/tokens", { body })),
   rotateToken: (name: string) => answer(api.POST("/api/tokens/{name}/rotate", at({ name }))),
   revokeToken: (name: string) => answer(api.DELETE("/api/tokens/{name}", at({ name }))),
 };

@@ -49,8 +49,42 @@ export interface paths {
         delete?: never;
         options?: never;
         head?: never;
-        /** Pauses or resumes an agent. An agent's token may do so to its own. */
+        /** Pauses or resumes an agent. A member's or an agent's token may do so to its own. */
         patch: operations["pause_agent"];
+        trace?: never;
+    };
+    "/api/agents/{id}/retire": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Says that a worker is gone for good, so that its project's tasks no longer wait for it. A member's or an agent's token may do so to its own. */
+        post: operations["retire_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{id}/shared_with/{owner}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Takes back the "always" that `owner`'s work was given in this agent's project. For the agent's owner, or an operator. */
+        delete: operations["unshare_agent"];
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/files": {
@@ -113,7 +147,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Counts of agents and tasks. */
+        /** Counts of agents and tasks. An agent's token counts only the tasks of its agents. */
         get: operations["stats"];
         put?: never;
         post?: never;
@@ -130,10 +164,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The tasks, newest first. An agent's token sees only those of its agents. */
+        /** The tasks, newest first. An agent's token sees only those of its agents, and a member's those of its owner. */
         get: operations["list_tasks"];
         put?: never;
-        /** Delegates a task as a person. Operators only. */
+        /** Delegates a task as a person. For members and operators. */
         post: operations["delegate_task"];
         delete?: never;
         options?: never;
@@ -155,7 +189,7 @@ export interface paths {
         delete?: never;
         options?: never;
         head?: never;
-        /** Does to any task what its sender could. Operators only. */
+        /** Does to a task what its sender could, or accepts it. A member reaches their own tasks and their agents'. */
         patch: operations["update_task"];
         trace?: never;
     };
@@ -168,6 +202,23 @@ export interface paths {
         };
         /** A task's history, oldest first. */
         get: operations["task_history"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tasks/{id}/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What a task's runs said and did, oldest first. */
+        get: operations["task_log"];
         put?: never;
         post?: never;
         delete?: never;
@@ -200,7 +251,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The tokens, without their secrets. */
+        /** The tokens, without their secrets, and who has changed them. */
         get: operations["list_tokens"];
         put?: never;
         /** Makes a token. */
@@ -239,6 +290,23 @@ export interface paths {
         put?: never;
         /** Replaces a token's secret. Its agents stay its own. */
         post: operations["rotate_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What the tasks that have ended have used. An agent's token sees those that it sent or held. */
+        get: operations["usage"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -284,6 +352,8 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         /** @enum {string} */
+        Acceptance: "once" | "always" | "decline";
+        /** @enum {string} */
         Accepts: "all" | "direct" | "replies";
         Activity: {
             /** @description Among the newest 500 tasks. */
@@ -295,9 +365,21 @@ export interface components {
             accepts: components["schemas"]["Accepts"];
             /** @description What it needs a person for. */
             attention?: string | null;
+            /** @description The branch of a worker's checkout, if its recipe lets it land changes there. */
+            branch?: string | null;
+            /**
+             * Format: double
+             * @description The most that a worker lets one task cost.
+             */
+            budget_usd?: number | null;
             capabilities: components["schemas"]["Capabilities"];
             /** @description The program behind the agent, such as `claude-code`. */
             client?: string | null;
+            /**
+             * @description Some of the commits that a worker has, by which a sender tells which it lacks. A worker that
+             *     makes no worktrees names none.
+             */
+            commits?: string[];
             /** Format: date-time */
             connected_at: string;
             current_task?: components["schemas"]["TaskId"] | null;
@@ -311,13 +393,20 @@ export interface components {
             machine?: string | null;
             /** @description Unique in its project, regardless of case. */
             name: string;
+            /** @description The person whose token that is. */
+            owned_by: string;
             /** @description The name of the token that registered it. */
             owner: string;
             /** Format: date-time */
             paused_until?: string | null;
             project?: string | null;
+            /** @description The agents that a worker can run, its default first. */
+            providers?: string[];
+            recipe?: components["schemas"]["RecipeSummary"] | null;
             /** @description Its repository's remote, or else a name made from its root commit. Clones have the same. */
             repository?: string | null;
+            /** @description The other people, and the tokens, whose work it takes without asking its owner. */
+            shared_with?: string[];
             status: components["schemas"]["AgentStatus"];
             /** @description How it can be made to start a turn, if at all. */
             wake?: string | null;
@@ -331,6 +420,18 @@ export interface components {
         };
         /** @enum {string} */
         AgentStatus: "ONLINE" | "BUSY" | "IDLE" | "OFFLINE";
+        /** @description The answer to one question or approval. */
+        Answer: {
+            /** Format: date-time */
+            at: string;
+            /** @description The reply to a question, or what the person added to a decision. */
+            comment?: string | null;
+            decision?: components["schemas"]["Decision"] | null;
+            /** @description Who answered, written like a note's `from`. */
+            from: string;
+            /** @description The question that was answered. */
+            question_id: string;
+        };
         Capabilities: {
             description: string;
             mcp_servers: string[];
@@ -342,6 +443,8 @@ export interface components {
             base: string;
             /** @description The branch that has `head`, in the worker's repository. */
             branch: string;
+            bundle?: components["schemas"]["FileId"] | null;
+            check?: components["schemas"]["Check"] | null;
             /** Format: int32 */
             deletions: number;
             /** Format: int32 */
@@ -350,12 +453,23 @@ export interface components {
             /** Format: int32 */
             insertions: number;
             patch?: components["schemas"]["FileId"] | null;
+            /** @description The `repository` of the agent that made it. */
+            repository?: string | null;
             review?: components["schemas"]["Review"] | null;
+            /** @description It changes the script that the check runs. */
+            touches_check?: boolean;
+            /** @description It changes a test, so a check that passed may say less. */
+            touches_tests?: boolean;
             /** @description Its pull request. */
             url?: string | null;
+            whole_patch?: components["schemas"]["FileId"] | null;
         };
         /** @enum {string} */
         ChangeKind: "agent.online" | "agent.updated" | "agent.offline" | "task.created" | "task.updated" | "message.sent";
+        /** @enum {string} */
+        Check: "passed" | "failed";
+        /** @enum {string} */
+        Decision: "approve" | "approve_for_task" | "deny";
         /** @enum {string} */
         Delivery: "queued" | "notified" | "read";
         DependencyResult: {
@@ -385,6 +499,15 @@ export interface components {
             size: number;
         };
         FileId: string;
+        Finding: {
+            /** @description The check's command, or the reviewer's name. */
+            by: string;
+            is_good: boolean;
+            /** @description The check's output, or the reviewer's words, if there were any. */
+            text?: string | null;
+        };
+        /** @enum {string} */
+        Grouping: "project" | "model" | "day";
         Health: {
             /** @description `ok` or `unavailable`. */
             status: string;
@@ -402,6 +525,8 @@ export interface components {
             status: components["schemas"]["TaskStatus"];
             /** @description What happened, in a word or two: `created`, `read`, `started`, `ended` and so on. */
             step: string;
+            /** @description The name of the token that acted. Null for the hub, and for a step from format 1. */
+            token?: string | null;
             type: components["schemas"]["ChangeKind"];
         };
         HistoryPage: {
@@ -411,13 +536,34 @@ export interface components {
             next?: number | null;
         };
         IssuedToken: {
-            /** @description The command to run on the other machine. */
-            join: string;
+            /** @description The command to run on the other machine. Null for a viewer. */
+            join?: string | null;
             name: string;
             /** @description Signs a browser in once, within 10 minutes, as `/#token=CODE`. */
             sign_in_code: string;
             /** @description It is not stored, so this is the only sight of it. */
             token: string;
+        };
+        /** @enum {string} */
+        Land: "merge" | "pr";
+        Landing: {
+            action: components["schemas"]["Land"];
+            /** @description The branch that the person was shown. The worker does nothing if its checkout is on another. */
+            branch: string;
+            /** @description What the worker did, or why it did nothing. */
+            message?: string | null;
+            state: components["schemas"]["LandingState"];
+        };
+        /** @enum {string} */
+        LandingState: "requested" | "done" | "failed";
+        /** @description One task's change, with all that another repository needs to get it. */
+        Layer: {
+            change: components["schemas"]["Change"];
+            /** @description The bundles of both. */
+            files: components["schemas"]["File"][];
+            sent?: components["schemas"]["Sent"] | null;
+            task: components["schemas"]["TaskId"];
+            title: string;
         };
         Link: {
             from_agent?: components["schemas"]["AgentId"] | null;
@@ -428,6 +574,29 @@ export interface components {
             tasks: number;
             to_agent: components["schemas"]["AgentId"];
             to_name: string;
+        };
+        /** @enum {string} */
+        LogKind: "text" | "tool" | "output" | "stderr" | "approval" | "status";
+        LogLine: {
+            kind: components["schemas"]["LogKind"];
+            /**
+             * Format: int64
+             * @description The line's number, from 1. Where numbers are missing, a long log has lost lines.
+             */
+            seq: number;
+            text: string;
+            /** Format: date-time */
+            time: string;
+        };
+        /** @description A part of a log, oldest line first. */
+        LogPage: {
+            count: number;
+            lines: components["schemas"]["LogLine"][];
+            /**
+             * Format: int64
+             * @description What to pass as `after`, while there are more.
+             */
+            next?: number | null;
         };
         Minute: {
             /** Format: date-time */
@@ -440,7 +609,7 @@ export interface components {
             failed: number;
         };
         /** @enum {string} */
-        News: "assigned" | "note" | "answered" | "withdrawn" | "progress" | "ended" | "question" | "stalled" | "retried" | "message";
+        News: "assigned" | "note" | "answered" | "withdrawn" | "progress" | "ended" | "question" | "stalled" | "retried" | "landing" | "message";
         Note: {
             /** Format: date-time */
             at: string;
@@ -458,15 +627,53 @@ export interface components {
         };
         /** @enum {string} */
         QuestionKind: "question" | "approval";
+        RanWith: {
+            /** @description Null if the provider chose the model. */
+            model?: string | null;
+            /** @description `command` for a worker that runs a plain command. */
+            provider: string;
+        };
+        /** @description What a worker's recipe and flags come to. */
+        RecipeSummary: {
+            check?: string | null;
+            /** Format: double */
+            daily_budget_usd?: number | null;
+            /**
+             * Format: int32
+             * @description How many tasks it runs at once.
+             */
+            jobs: number;
+            /** @description What a person may have it do with a change. */
+            land?: components["schemas"]["Land"][] | null;
+            reviewer?: string | null;
+            setup?: string | null;
+        };
         /** @enum {string} */
         Review: "waiting" | "landed" | "dismissed";
+        /** @description A commit from the sender's checkout. */
+        Sent: {
+            /** @description The file with the commits that the worker lacks, if it lacks any. */
+            bundle?: string | null;
+            commit: string;
+            /** @description If `commit` is a snapshot of uncommitted edits, the commit that those were made on. */
+            parent?: string | null;
+        };
         /** @description The sender's checkout when it delegated. */
         Source: {
             branch?: string | null;
             commit?: string | null;
-            /** @description It had changes or commits that no remote has, which the holder cannot see. */
+            /** @description It had changes or commits that no remote has, which the holder cannot see unless they were `sent`. */
             unpushed: boolean;
         };
+        /** @description The commit from which a worker started a task, and why that one. */
+        Start: {
+            commit: string;
+            kind: components["schemas"]["StartKind"];
+            /** @description Those of the task's `built_on` whose changes are in the commit. */
+            tasks: components["schemas"]["TaskId"][];
+        };
+        /** @enum {string} */
+        StartKind: "changes" | "working" | "named" | "project";
         Stats: {
             /** Format: int64 */
             busy_agents: number;
@@ -496,11 +703,27 @@ export interface components {
         };
         /** @description The long texts are shared, so a copy costs the same whatever their size. */
         Task: {
+            answer?: components["schemas"]["Answer"] | null;
             /**
              * Format: int32
              * @description How many times it has been started.
              */
             attempt: number;
+            /** @description What the conversation that is at work on it needs a person for, such as a permission dialog. */
+            attention?: string | null;
+            /** @description It is another person's work, and its agent is told nothing of it until `to_owner` accepts it. */
+            awaits_acceptance?: boolean;
+            /** @description It waits for an agent that is offline, or for one that could take it. */
+            awaits_agent?: boolean;
+            /** @description What its sender asked it to start from. */
+            base?: string | null;
+            /**
+             * Format: double
+             * @description The most that the sender lets it cost.
+             */
+            budget_usd?: number | null;
+            /** @description The changes of the tasks that it follows, depends on or has as its `base`, oldest first. */
+            built_on?: components["schemas"]["Layer"][];
             change?: components["schemas"]["Change"] | null;
             /** Format: date-time */
             created_at: string;
@@ -512,33 +735,61 @@ export interface components {
             dependency_results: components["schemas"]["DependencyResult"][];
             depends_on: components["schemas"]["TaskId"][];
             description: string;
+            /**
+             * Format: date-time
+             * @description A task from format 1 has neither time.
+             */
+            ended_at?: string | null;
             files: components["schemas"]["File"][];
+            followed_by?: components["schemas"]["TaskId"] | null;
+            follows?: components["schemas"]["TaskId"] | null;
             from_agent?: components["schemas"]["AgentId"] | null;
             /** @description The sender's `project/name`, or `operator:` and the name of a person's token. */
             from_name: string;
+            /** @description The person who sent it, or whose agent did. */
+            from_owner: string;
             id: components["schemas"]["TaskId"];
+            landing?: components["schemas"]["Landing"] | null;
             /** Format: int32 */
             max_attempts: number;
+            model?: string | null;
+            original?: components["schemas"]["TaskId"] | null;
             parent_task?: components["schemas"]["TaskId"] | null;
+            /** @description The agent that the sender asked a worker to run. */
+            provider?: string | null;
             question?: components["schemas"]["Question"] | null;
+            ran_with?: components["schemas"]["RanWith"] | null;
+            repeated_as?: components["schemas"]["TaskId"] | null;
             result?: string | null;
+            sent?: components["schemas"]["Sent"] | null;
             skill?: string | null;
             source?: components["schemas"]["Source"] | null;
             /** @description Nothing has happened to it for a lease. Its notes say why. */
             stalled: boolean;
+            start?: components["schemas"]["Start"] | null;
+            /**
+             * Format: date-time
+             * @description When its latest attempt began.
+             */
+            started_at?: string | null;
             status: components["schemas"]["TaskStatus"];
             title: string;
             to_agent?: components["schemas"]["AgentId"] | null;
             to_name?: string | null;
+            /** @description The owner of `to_agent`. */
+            to_owner?: string | null;
             to_project?: string | null;
             /** Format: date-time */
             updated_at: string;
             usage?: components["schemas"]["Usage"] | null;
+            verification?: components["schemas"]["Verification"] | null;
         };
         /** @description A task that was fetched: with its notes, and with what is unread about it. */
         TaskDetail: components["schemas"]["Task"] & {
             /** @description What to pass to `inbox.ack` after a peek. */
             inbox_id?: string | null;
+            /** @description The last lines of its log, shortened, while it is open. */
+            log?: components["schemas"]["LogLine"][];
             news?: components["schemas"]["News"] | null;
             /** @description Oldest first. */
             notes: components["schemas"]["Note"][];
@@ -555,14 +806,34 @@ export interface components {
         Token: {
             /** Format: date-time */
             created_at: string;
+            /** Format: date-time */
+            expires_at?: string | null;
             name: string;
+            /** @description The person whose token it is. */
+            owner: string;
+            /** @description The only projects that it reaches. Empty means all. */
+            projects: string[];
             /**
-             * @description `agent`, `operator` or `viewer`.
+             * @description `agent`, `member`, `operator` or `viewer`.
              * @enum {string}
              */
-            role: "agent" | "operator" | "viewer";
+            role: "agent" | "member" | "operator" | "viewer";
+        };
+        TokenChange: {
+            /** @description `created`, `rotated` or `revoked`. */
+            action: string;
+            /** Format: date-time */
+            at: string;
+            /** @description The name of the token that changed it. The hub's own machine is `local`. */
+            by: string;
+            /** @description The name of the token that was changed. */
+            name: string;
+            owner: string;
+            role: string;
         };
         TokenList: {
+            /** @description The newest 1,000, newest first. */
+            changes: components["schemas"]["TokenChange"][];
             tokens: components["schemas"]["Token"][];
         };
         /** @description What doing the task cost, where that is known. */
@@ -574,16 +845,56 @@ export interface components {
             /** Format: int64 */
             output_tokens?: number | null;
         };
+        UsageGroup: components["schemas"]["UsageTotal"] & {
+            /** @description A project, a model, or a day like `2027-01-31`. Null for the tasks that have none. */
+            name?: string | null;
+        };
+        /** @description The reply of `GET /api/usage`. */
+        UsageReport: {
+            by: components["schemas"]["Grouping"];
+            /** @description Days in their order, and anything else with the dearest first. */
+            groups: components["schemas"]["UsageGroup"][];
+            /**
+             * Format: date-time
+             * @description The start of the first day that counts, in UTC.
+             */
+            since: string;
+            total: components["schemas"]["UsageTotal"];
+        };
+        UsageTotal: {
+            /** Format: double */
+            cost_usd: number;
+            /** Format: int64 */
+            input_tokens: number;
+            /** Format: int64 */
+            output_tokens: number;
+            /**
+             * Format: int64
+             * @description How many have ended.
+             */
+            tasks: number;
+        };
+        /** @description What the check and the reviewer said of a task's work as it ended. */
+        Verification: {
+            check?: components["schemas"]["Finding"] | null;
+            review?: components["schemas"]["Finding"] | null;
+        };
         Whoami: {
+            /** Format: date-time */
+            expires_at?: string | null;
             /** @description Whether the hub wants a token of this caller. */
             guarded: boolean;
             /** @description The token's name. */
             name: string;
+            /** @description The person whose token it is. */
+            owner: string;
+            /** @description The only projects that it reaches. Empty means all. */
+            projects: string[];
             /**
-             * @description `agent`, `operator` or `viewer`.
+             * @description `agent`, `member`, `operator` or `viewer`.
              * @enum {string}
              */
-            role: "agent" | "operator" | "viewer";
+            role: "agent" | "member" | "operator" | "viewer";
             /** @description The hub's version. */
             version: string;
         };
@@ -713,6 +1024,69 @@ export interface operations {
                 };
             };
         };
+        responses: {
+            /** @description The agent as it now stands */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Agent"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    retire_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The agent as it now stands */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Agent"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    unshare_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                owner: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             /** @description The agent as it now stands */
             200: {
@@ -923,6 +1297,11 @@ export interface operations {
                 status?: "PENDING" | "IN_PROGRESS" | "INPUT_REQUIRED" | "DONE" | "FAILED" | "CANCELLED";
                 parent_task?: string;
                 held_up?: boolean;
+                stalled?: boolean;
+                depends_on?: string;
+                original?: string;
+                review?: "waiting" | "landed" | "dismissed";
+                since?: number;
                 q?: string;
                 limit?: number;
                 after?: string;
@@ -983,7 +1362,18 @@ export interface operations {
                     max_attempts?: number;
                     /** @description Ids from POST /api/files. */
                     files?: string[];
+                    /** @description For a worker: one of its providers, such as codex. */
+                    provider?: string;
+                    /** @description For a worker: the model. */
+                    model?: string;
+                    /** @description For a worker: the most that it may cost. */
+                    budget_usd?: number;
+                    /** @description For a worker: a branch, commit or task to start from. By default, your tree as it is. */
+                    base?: string;
+                    /** @description An ended task to revise, with the same agent and branch. */
+                    follows?: string;
                     idempotency_key?: string;
+                    repeats?: string;
                 };
             };
         };
@@ -1055,7 +1445,7 @@ export interface operations {
                     status?: "PENDING" | "IN_PROGRESS" | "INPUT_REQUIRED" | "DONE" | "FAILED" | "CANCELLED";
                     /** @description With DONE, the whole answer for the sender. With FAILED, why. */
                     result?: string;
-                    /** @description Progress, a question or an answer. */
+                    /** @description Progress, a question or an answer. As its sender, also more instructions. */
                     note?: string;
                     /** @description Ids from POST /api/files. */
                     files?: string[];
@@ -1063,6 +1453,12 @@ export interface operations {
                     to_agent?: string;
                     idempotency_key?: string;
                     question_id?: string;
+                    only_note?: boolean;
+                    decision?: components["schemas"]["Decision"];
+                    review?: components["schemas"]["Review"];
+                    land?: components["schemas"]["Land"];
+                    accept?: components["schemas"]["Acceptance"];
+                    branch?: string;
                 };
             };
         };
@@ -1107,6 +1503,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HistoryPage"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    task_log: {
+        parameters: {
+            query?: {
+                after?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of its log */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogPage"];
                 };
             };
             /** @description A refusal */
@@ -1192,10 +1621,16 @@ export interface operations {
                 "application/json": {
                     name: string;
                     /**
-                     * @description `agent` (the default), `operator` or `viewer`.
+                     * @description `agent` (the default), `member`, `operator` or `viewer`.
                      * @enum {string}
                      */
-                    role?: "agent" | "operator" | "viewer";
+                    role?: "agent" | "member" | "operator" | "viewer";
+                    /** @description The person whom it is for. By default, the owner of the token that makes it. */
+                    owner?: string;
+                    /** @description The only projects that it reaches. By default, all. */
+                    projects?: string[];
+                    /** @description How long it lasts, such as 30d. By default, until it is revoked. */
+                    expires?: number;
                 };
             };
         };
@@ -1267,6 +1702,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["IssuedToken"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    usage: {
+        parameters: {
+            query?: {
+                since?: number;
+                by?: "project" | "model" | "day";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The sums */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageReport"];
                 };
             };
             /** @description A refusal */

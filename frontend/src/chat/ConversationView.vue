@@ -3,18 +3,23 @@ import { computed, watchEffect } from "vue";
 import ConnectionBadge from "../components/base/ConnectionBadge.vue";
 import ErrorNote from "../components/base/ErrorNote.vue";
 import logo from "../logo.svg";
+import ConversationTitle from "./components/ConversationTitle.vue";
 import MessageBox from "./components/MessageBox.vue";
 import RequestCard from "./components/RequestCard.vue";
 import TranscriptEntry from "./components/TranscriptEntry.vue";
 import { useConversation } from "./conversation.ts";
 import { useFollowing } from "./following.ts";
+import { useAccess } from "./stores/access.ts";
 import { keyed } from "./transcript/entry.ts";
 
 const props = defineProps<{ id: string }>();
-const { entries, requests, draft, isBusy, isLive, isLost, loadFailure, refusal, send } = useConversation(
-  props.id,
-);
+const { entries, requests, draft, isBusy, isLive, isLost, refusal, send } = useConversation(props.id);
 const toEnd = useFollowing([entries, requests, isBusy]);
+
+const access = useAccess();
+const listed = computed(() => access.listing?.sessions.find((it) => it.session_id === props.id));
+const title = computed(() => listed.value?.title ?? props.id);
+const question = computed(() => requests.value.find(({ type }) => type === "ask_user")?.id);
 
 const activity = computed(() => {
   if (!isBusy.value) return "idle";
@@ -24,7 +29,7 @@ const STATUS = { idle: "", working: "Working…", waiting: "Waiting for you" };
 
 watchEffect(() => {
   const count = requests.value.length;
-  document.title = `${count ? `(${count}) ` : ""}${props.id} · Agent Bridge`;
+  document.title = `${count ? `(${count}) ` : ""}${title.value} · Agent Bridge`;
 });
 
 function submit() {
@@ -36,7 +41,7 @@ function submit() {
 <template>
   <main>
     <header class="row">
-      <h1 class="clip grow">{{ id }}</h1>
+      <ConversationTitle :id :title :is-stored="listed !== undefined" />
       <ConnectionBadge :is-lost :is-live />
     </header>
     <div class="stack column transcript">
@@ -51,9 +56,9 @@ function submit() {
       <RequestCard v-for="request in requests" :key="request.id" :conversation="id" :request />
     </div>
     <div class="column foot">
-      <ErrorNote :reason="refusal ?? (isLost && entries.length > 0 ? undefined : loadFailure)" />
+      <ErrorNote :reason="refusal" />
       <p role="status" aria-label="Agent" class="muted small">{{ STATUS[activity] }}</p>
-      <MessageBox v-model="draft" :conversation="id" :is-busy :is-live @send="submit" />
+      <MessageBox v-model="draft" :conversation="id" :question :is-busy :is-live @send="submit" />
     </div>
   </main>
 </template>
@@ -77,10 +82,6 @@ header {
   > span {
     flex: none;
   }
-}
-
-h1 {
-  font-size: 0.9375rem;
 }
 
 .column {

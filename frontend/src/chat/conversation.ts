@@ -1,134 +1,72 @@
-// One conversation, kept current for as long as the calling component lives. The socket has no history, so
-// that is read when it opens, when someone else begins a turn, and when a turn ends.
-import { onScopeDispose, ref, shallowRef } from "vue";
+// One conversation, kept current for as long as the calling component lives.
+import { computed, onScopeDispose, ref, shallowRef } from "vue";
 import { reconnecting } from "../api/reconnecting.ts";
-import { reasonOf } from "../api/refusal.ts";
-import { runtime } from "./api/runtime.ts";
 import { openSocket, type Socket } from "./api/socket.ts";
-import type { Frame, OpenRequest, Stored, TurnEnd, TurnEvent } from "./api/types.ts";
+import type { Excerpt, OpenRequest } from "./api/types.ts";
+import { useDraft } from "./drafts.ts";
 import { useAccess } from "./stores/access.ts";
-import { useDrafts } from "./stores/drafts.ts";
-import type { Entry, Words } from "./transcript/entry.ts";
-import { entriesOf } from "./transcript/history.ts";
-import { caughtUp, requestsAfter, withEnd, withEvent } from "./transcript/turn.ts";
+import type { Entry } from "./transcript/entry.ts";
+import { atRest, EMPTY, withEntry } from "./transcript/turn.ts";
 
-const MAX_FRAME_BYTES = 1024 * 1024;
-
-/** The others may also come between turns. */
-const showsWork = ({ type }: TurnEvent) => type !== "notice" && type !== "answered";
+/** The runtime's limit on a frame, less what a frame has besides its message. */
+const MAX_MESSAGE_BYTES = 1024 * 1024 - 100;
 
 export function useConversation(id: string) {
   const access = useAccess();
-  const draft = useDrafts().of(id);
-  const entries = shallowRef<Entry[]>([]);
+  const draft = useDraft(id);
+  const transcript = shallowRef(EMPTY);
   const requests = shallowRef<OpenRequest[]>([]);
-  const isBusy = ref(false);
-  /** The socket is open, and the history has been read since. */
+  const isRunning = ref(false);
+  /** The socket is open, and has brought the log. */
   const isLive = ref(false);
-  const loadFailure = ref<string>();
   /** Why the last message was not taken. */
   const refusal = ref<string>();
+  /** This page's message until its turn ends, with the number of turns before it. */
+  const sent = shallowRef<{ text: string; turns: number }>();
+  const underWay = computed(() => (sent.value?.turns === transcript.value.turns ? sent.value : undefined));
+
+  const isBusy = computed(() => isRunning.value || underWay.value !== undefined);
+  const entries = computed((): Entry[] => {
+    const logged = isRunning.value ? transcript.value.entries : atRest(transcript.value);
+    return underWay.value ? [...logged, { kind: "user", text: underWay.value.text }] : logged;
+  });
 
   let socket: Socket | undefined;
-  let isOpen = false;
-  /** What this socket has said of the turn under way. */
-  let events: TurnEvent[] = [];
-  let lastTurn: { end: TurnEnd; notices: string[] } | undefined;
-  /** This page's message, until its turn ends. */
-  let sent: string | undefined;
-  /** A load counts only if nothing has overtaken it. */
-  let latestLoad = 0;
-
-  const { isLost, connect, disconnect } = reconnecting(probe, ({ established, lost }) => {
+  const { isLost, connect, disconnect } = reconnecting(access.refresh, ({ established, lost }) => {
     socket = openSocket(id, {
-      opened() {
-        isOpen = true;
-        established();
-        void load();
-        void access.refresh();
+      opened: established,
+      frame(frame) {
+        if (frame.type === "log") show(frame);
+        else takeBack(frame.message);
       },
-      frame: receive,
       lost,
     });
-    return close;
+    return () => {
+      socket?.close();
+      isLive.value = false;
+    };
   });
   connect();
   onScopeDispose(disconnect);
 
-  function close() {
-    socket?.close();
-    // The runtime took the message if it has said anything since.
-    if (events.length > 0) sent = undefined;
-    events = [];
-    lastTurn = undefined;
-    isOpen = isLive.value = false;
+  function show({ entries: logged, is_whole, busy, pending }: Excerpt) {
+    const hasListChanged = is_whole || busy !== isRunning.value || pending.length !== requests.value.length;
+    transcript.value = logged.reduce(withEntry, is_whole ? EMPTY : transcript.value);
+    isRunning.value = busy;
+    requests.value = pending;
+    if (hasListChanged || transcript.value.end) void access.refresh();
+
+    const { end } = transcript.value;
+    if (underWay.value) {
+      if (!isLive.value) takeBack("The connection dropped before the message arrived. Send it again.");
+    } else if (end?.type === "error" && end.unsent) takeBack();
+    else if (!busy) sent.value = undefined;
+    isLive.value = true;
   }
 
-  function probe(): Promise<boolean> {
-    // A socket that is refused does not say why, but this does.
-    if (loadFailure.value !== undefined || entries.value.length === 0) void load();
-    return access.refresh();
-  }
-
-  async function load() {
-    const ticket = ++latestLoad;
-    try {
-      const stored = await runtime.conversation(id);
-      socket?.flush();
-      if (ticket === latestLoad) show(stored);
-    } catch (error) {
-      if (ticket === latestLoad) loadFailure.value = reasonOf(error);
-    }
-  }
-
-  function show({ messages, busy, pending }: Stored) {
-    const history = entriesOf(messages);
-    if (sent !== undefined && !isLive.value) {
-      const lastSaid = history.findLast((entry): entry is Words => entry.kind === "user");
-      if (busy || lastSaid?.text === sent) sent = undefined;
-      else takeBack("The connection dropped before the message arrived. Send it again.");
-    }
-    isBusy.value = busy || events.some(showsWork);
-    const ended = lastTurn && !isBusy.value ? withEnd(history, lastTurn.end, lastTurn.notices) : history;
-    entries.value = caughtUp(ended, events);
-    requests.value = events.reduce(requestsAfter, pending);
-    isLive.value = isOpen;
-    loadFailure.value = undefined;
-  }
-
-  function receive(frame: Frame) {
-    if (frame.type === "refused") {
-      takeBack(frame.message);
-      void load();
-    } else if (frame.type === "done" || frame.type === "error") {
-      finish(frame);
-    } else {
-      events.push(frame);
-      entries.value = withEvent(entries.value, frame);
-      requests.value = requestsAfter(requests.value, frame);
-      // The first message creates the conversation.
-      if (events.length === 1) void access.refresh();
-      if (isBusy.value) return;
-      // Someone else has begun a turn, and only the history has their message.
-      isBusy.value = showsWork(frame);
-      void load();
-    }
-  }
-
-  function finish(end: TurnEnd) {
-    lastTurn = { end, notices: events.flatMap((event) => (event.type === "notice" ? [event.message] : [])) };
-    events = [];
-    sent = undefined;
-    entries.value = withEnd(entries.value, end);
-    requests.value = [];
-    isBusy.value = false;
-    void load();
-    void access.refresh();
-  }
-
-  function takeBack(reason: string) {
-    draft.value = [sent, draft.value].filter(Boolean).join("\n\n");
-    sent = undefined;
+  function takeBack(reason?: string) {
+    draft.value = [sent.value?.text, draft.value].filter(Boolean).join("\n\n");
+    sent.value = undefined;
     refusal.value = reason;
   }
 
@@ -136,20 +74,15 @@ export function useConversation(id: string) {
   function send() {
     const text = draft.value.trim();
     if (!text || !isLive.value || isBusy.value) return;
-    if (new Blob([JSON.stringify({ message: text })]).size > MAX_FRAME_BYTES) {
+    if (new Blob([JSON.stringify(text)]).size > MAX_MESSAGE_BYTES) {
       refusal.value = "A message is 1 MiB at most. Put the text in a file of the project, and name that.";
       return;
     }
     socket?.say(text);
-    // A load under way may or may not come back with this message in it.
-    latestLoad++;
-    sent = text;
-    events = [];
+    sent.value = { text, turns: transcript.value.turns };
     draft.value = "";
-    refusal.value = loadFailure.value = lastTurn = undefined;
-    entries.value = [...entries.value, { kind: "user", text }];
-    isBusy.value = true;
+    refusal.value = undefined;
   }
 
-  return { entries, requests, draft, isBusy, isLive, isLost, loadFailure, refusal, send };
+  return { entries, requests, draft, isBusy, isLive, isLost, refusal, send };
 }

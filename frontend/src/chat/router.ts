@@ -14,7 +14,7 @@ export const router = createRouter({
 
 followSignInLinks(router, (token) => useAccess().signIn(token));
 
-/** The id is the conversation's only name, so it says when it began: `2026-03-14-0926-f3a9`. */
+/** The id names the conversation's folder, so it says when it began: `2026-03-14-0926-f3a9`. */
 function newId(): string {
   const now = new Date();
   const two = (number: number) => String(number).padStart(2, "0");

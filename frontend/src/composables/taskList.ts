@@ -2,7 +2,7 @@ import { ref, shallowRef, watch } from "vue";
 import { hub } from "../api/hub.ts";
 import { reasonOf } from "../api/refusal.ts";
 import type { Task, TaskQuery } from "../api/types.ts";
-import { isHeldUp } from "../api/vocabulary.ts";
+import { isHeldUp, isStalled } from "../api/vocabulary.ts";
 import { useLive } from "../stores/live.ts";
 import { useThrottled } from "./throttled.ts";
 
@@ -88,15 +88,18 @@ export function useTaskList(query: () => Query) {
 }
 
 /** The filters of `GET /api/tasks`, for tasks that arrive by the feed. */
-function matches(task: Task, { status, from_agent, to_agent, parent_task, held_up, q }: Query): boolean {
-  const has = (text?: string | null) => !q || Boolean(text?.toLowerCase().includes(q.toLowerCase()));
+function matches(task: Task, query: Query): boolean {
+  const { q, held_up, stalled, depends_on, review } = query;
+  const texts = q ? [task.title, task.description, task.result].join(" ").toLowerCase() : "";
+  const has = (word: string) => word === task.id || texts.includes(word);
+  const fields = ["status", "from_agent", "to_agent", "parent_task", "original"] as const;
   return (
-    (!status || task.status === status) &&
-    (!from_agent || task.from_agent === from_agent) &&
-    (!to_agent || task.to_agent === to_agent) &&
-    (!parent_task || task.parent_task === parent_task) &&
+    fields.every((field) => !query[field] || task[field] === query[field]) &&
     (!held_up || isHeldUp(task)) &&
-    [task.title, task.description, task.result].some(has)
+    (!stalled || isStalled(task)) &&
+    (!depends_on || task.depends_on.includes(depends_on)) &&
+    (!review || task.change?.review === review) &&
+    (q ?? "").toLowerCase().split(/\s+/).every(has)
   );
 }
 

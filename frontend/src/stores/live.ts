@@ -5,7 +5,7 @@ import { type FeedReader, openFeed } from "../api/feed.ts";
 import { reconnecting } from "../api/reconnecting.ts";
 import { useSession } from "./session.ts";
 
-type Follower = Partial<Pick<FeedReader, "snapshot" | "changes">>;
+type Follower = Partial<Pick<FeedReader, "snapshot" | "changes" | "logged">>;
 
 export const useLive = defineStore("live", () => {
   const session = useSession();
@@ -24,18 +24,15 @@ export const useLive = defineStore("live", () => {
       changes(changes) {
         for (const follower of followers) follower.changes?.(changes);
       },
+      logged(task, lines) {
+        for (const follower of followers) follower.logged?.(task, lines);
+      },
       lost,
     }),
   );
 
-  /** Stays connected for as long as the calling component lives. */
-  function stayConnected() {
-    connect();
-    onScopeDispose(() => {
-      disconnect();
-      isLost.value = hasSnapshot.value = false;
-    });
-  }
+  connect();
+  onScopeDispose(disconnect);
 
   /** Follows the feed for as long as the calling component or store lives. */
   function follow(follower: Follower) {
@@ -43,5 +40,5 @@ export const useLive = defineStore("live", () => {
     onScopeDispose(() => followers.delete(follower));
   }
 
-  return { isLost, hasSnapshot, stayConnected, follow };
+  return { isLost, hasSnapshot, follow };
 });

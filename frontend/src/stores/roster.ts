@@ -1,33 +1,33 @@
-// Every agent, and the titles of the tasks that they are working on.
+// Every agent.
 import { defineStore } from "pinia";
-import { computed, shallowReactive, shallowRef, triggerRef } from "vue";
+import { computed, shallowRef, triggerRef } from "vue";
 import { hub } from "../api/hub.ts";
-import type { Agent, Task } from "../api/types.ts";
-import { isStarted } from "../api/vocabulary.ts";
+import type { Agent } from "../api/types.ts";
 import { useLive } from "./live.ts";
+import { useSession } from "./session.ts";
 
 const RETRY_MS = 5000;
 const alphabet = new Intl.Collator(undefined, { numeric: true });
 
 export const useRoster = defineStore("roster", () => {
+  const session = useSession();
   /** In an order that work does not disturb: live agents first, then by project and name. */
   const byId = shallowRef(new Map<string, Agent>());
   const agents = computed(() => [...byId.value.values()]);
-  const titles = shallowReactive(new Map<string, string>());
+  const workers = computed(() => agents.value.filter((agent) => agent.is_worker));
+  /** Until a second person is on the hub, it goes without saying whose each thing is. */
+  const isShared = computed(() => agents.value.some((agent) => agent.owned_by !== session.owner));
   let snapshots = 0;
 
   useLive().follow({
-    snapshot({ agents, tasks, stats }) {
+    snapshot({ agents, stats }) {
       snapshots++;
       byId.value = new Map();
-      titles.clear();
       put(agents);
-      tasks.forEach(noteTitle);
       if (agents.length < stats.total_agents) void readOn(agents.at(-1)?.id, snapshots);
     },
-    changes({ agents, tasks }) {
+    changes({ agents }) {
       if (agents.size) put(agents.values());
-      tasks.forEach(noteTitle);
     },
   });
 
@@ -58,18 +58,7 @@ export const useRoster = defineStore("roster", () => {
     }
   }
 
-  function noteTitle(task: Task) {
-    if (isStarted(task)) titles.set(task.id, task.title);
-    else titles.delete(task.id);
-  }
-
-  /** For a task that started before the snapshot's oldest. If this fails, its id is shown instead. */
-  async function lookUpTitle(id: string) {
-    const task = await hub.task(id).catch(() => undefined);
-    if (task) noteTitle(task);
-  }
-
-  return { byId, agents, titles, lookUpTitle };
+  return { byId, agents, workers, isShared };
 });
 
 function inOrder(a: Agent, b: Agent): number {

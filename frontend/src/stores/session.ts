@@ -1,20 +1,45 @@
 // Who is at the browser. Its session lives in a cookie that scripts cannot read.
 import { defineStore } from "pinia";
 import { computed, ref } from "vue";
+import { UNSENT } from "../api/address.ts";
 import { hub } from "../api/hub.ts";
 import { reasonOf, Refusal } from "../api/refusal.ts";
-import type { Caller, IssuedToken } from "../api/types.ts";
+import type { Agent, Caller, IssuedToken, Task } from "../api/types.ts";
+import { storage } from "../storage.ts";
 
 export const useSession = defineStore("session", () => {
   const caller = ref<Caller>();
   const mustSignIn = ref(false);
   /** Why the last sign-in failed. */
   const refusal = ref<string>();
+  const owner = computed(() => caller.value?.owner ?? "");
   const isOperator = computed(() => caller.value?.role === "operator");
+  /** Whether the caller may send tasks, and act on those that it sees. */
+  const isPerson = computed(() => isOperator.value || caller.value?.role === "member");
+  const managesTokens = computed(() => isOperator.value && caller.value?.projects.length === 0);
   /** The latest one. A 401 in the middle of it would take the new secret off the screen. */
   let rotation: Promise<unknown> | undefined;
 
+  // The tabs share one cookie, so a sign-in in one changes who is in the others.
+  const tabs = new BroadcastChannel("session");
+  tabs.onmessage = () => void refresh();
+
+  const speaksFor = (agent: Agent) => isOperator.value || (isPerson.value && agent.owned_by === owner.value);
+
+  const speaksForSenderOf = (task: Task) => isOperator.value || task.from_owner === owner.value;
+
+  /** Whether the caller may accept this task, answer its approvals, and have its worker land it. */
+  function mayConsentTo({ from_owner, to_owner }: Task): boolean {
+    if ((to_owner ?? from_owner) === owner.value) return isPerson.value;
+    return isOperator.value && from_owner !== owner.value;
+  }
+
+  const mayAnswer = (task: Task) =>
+    task.question?.kind === "approval" ? mayConsentTo(task) : isPerson.value;
+
   function become(someone: Caller | undefined) {
+    // The page's parts that are not loaded yet would come from the new version.
+    if (someone && caller.value && someone.version !== caller.value.version) location.reload();
     caller.value = someone;
     mustSignIn.value = !someone;
   }
@@ -47,6 +72,7 @@ export const useSession = defineStore("session", () => {
     try {
       // Tokens are URL-safe. Encoding lets the hub, not `fetch`, refuse whatever else was pasted.
       become(await hub.signIn(encodeURIComponent(token.trim())));
+      tabs.postMessage("signed in");
     } catch (error) {
       refusal.value = reasonOf(error);
     }
@@ -54,9 +80,25 @@ export const useSession = defineStore("session", () => {
 
   async function signOut() {
     await hub.signOut();
-    // Nothing that this token could read stays in memory for the next one.
-    location.reload();
+    storage.removeAll(UNSENT);
+    tabs.postMessage("signed out");
+    become(undefined);
   }
 
-  return { caller, mustSignIn, refusal, isOperator, refresh, rotate, signIn, signOut };
+  return {
+    caller,
+    mustSignIn,
+    refusal,
+    owner,
+    isPerson,
+    managesTokens,
+    speaksFor,
+    speaksForSenderOf,
+    mayConsentTo,
+    mayAnswer,
+    refresh,
+    rotate,
+    signIn,
+    signOut,
+  };
 });

@@ -1,6 +1,7 @@
 // Light or dark: as the system has it, until the user chooses.
 import { defineStore } from "pinia";
 import { computed, ref, watchEffect } from "vue";
+import { storage } from "../storage.ts";
 
 const KEY = "agent-bridge.theme";
 
@@ -10,23 +11,13 @@ export const useTheme = defineStore("theme", () => {
   const fallback = ref(systemTheme());
   system.addEventListener("change", () => (fallback.value = systemTheme()));
 
-  const chosen = ref(storage()?.getItem(KEY));
+  const chosen = computed(() => storage.get(KEY));
   const other = computed(() => ((chosen.value ?? fallback.value) === "dark" ? "light" : "dark"));
   watchEffect(() => (document.documentElement.dataset.theme = chosen.value ?? fallback.value));
 
   function toggle() {
-    chosen.value = other.value;
-    storage()?.setItem(KEY, chosen.value);
+    storage.set(KEY, other.value);
   }
 
   return { other, toggle };
 });
-
-/** A browser that blocks site data throws at the mere mention of it. */
-function storage(): Storage | undefined {
-  try {
-    return localStorage;
-  } catch {
-    return undefined;
-  }
-}

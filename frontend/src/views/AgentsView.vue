@@ -1,10 +1,11 @@
 <script setup lang="ts">
-import { computed, ref, watch } from "vue";
+import { computed } from "vue";
 import type { Agent } from "../api/types.ts";
 import { addressOf } from "../api/vocabulary.ts";
 import AgentsByProject from "../components/agents/AgentsByProject.vue";
 import FirstAgent from "../components/agents/FirstAgent.vue";
 import SkillMatrix from "../components/agents/SkillMatrix.vue";
+import ChoiceSwitch from "../components/base/ChoiceSwitch.vue";
 import PageTurner from "../components/base/PageTurner.vue";
 import { useQueryParameter } from "../composables/queryParameter.ts";
 import { useRoster } from "../stores/roster.ts";
@@ -15,6 +16,7 @@ const FILTERS = [
   { value: "live", label: "Online", keeps: (agent: Agent) => agent.status !== "OFFLINE" },
   { value: "busy", label: "Busy", keeps: (agent: Agent) => agent.status === "BUSY" },
   { value: "paused", label: "Paused", keeps: (agent: Agent) => Boolean(agent.paused_until) },
+  { value: "unwakeable", label: "Cannot be woken", keeps: (agent: Agent) => !agent.wake },
   { value: "offline", label: "Offline", keeps: (agent: Agent) => agent.status === "OFFLINE" },
 ];
 
@@ -22,13 +24,18 @@ const roster = useRoster();
 const search = useQueryParameter("q");
 const status = useQueryParameter("status");
 const view = useQueryParameter("view");
-const page = ref(0);
-watch([search, status], () => (page.value = 0));
+const pageNumber = useQueryParameter("page");
+const page = computed({
+  get: () => Math.max(0, (parseInt(pageNumber.value) || 1) - 1),
+  set: (index) => (pageNumber.value = index ? String(index + 1) : ""),
+});
 
+/** Only from the start of a word, so that "go" does not find django. */
 function mentions(agent: Agent, text: string): boolean {
   const { skills, mcp_servers } = agent.capabilities;
-  const words = [addressOf(agent), agent.machine, agent.client, agent.ip, ...skills, ...mcp_servers];
-  return words.some((word) => word?.toLowerCase().includes(text));
+  const names = [addressOf(agent), agent.machine, agent.client, agent.ip, ...skills, ...mcp_servers];
+  const textsBefore = (name?: string | null) => name?.toLowerCase().split(text).slice(0, -1) ?? [];
+  return names.flatMap(textsBefore).some((before) => !/\p{Script=Latin}$/u.test(before));
 }
 
 const found = computed(() => {
@@ -55,29 +62,12 @@ const agents = computed(() => found.value.slice(end.value - PAGE_SIZE, end.value
         <select v-model="status" aria-label="Status">
           <option v-for="{ value, label } in FILTERS" :key="value" :value>{{ label }}</option>
         </select>
-        <div class="switch" role="group" aria-label="View">
-          <button :aria-pressed="view !== 'skills'" @click="view = ''">Cards</button>
-          <button :aria-pressed="view === 'skills'" @click="view = 'skills'">Skill matrix</button>
-        </div>
+        <ChoiceSwitch v-model="view" label="View" :choices="{ '': 'Cards', skills: 'Skill matrix' }" />
       </div>
       <p v-if="!agents.length" class="card nothing">No agent matches.</p>
-      <SkillMatrix v-else-if="view === 'skills'" :agents />
+      <SkillMatrix v-else-if="view === 'skills'" :agents :all="found" />
       <AgentsByProject v-else :agents />
       <PageTurner v-model="page" :has-more="found.length > end" />
     </template>
   </div>
 </template>
-
-<style scoped>
-.switch {
-  display: flex;
-  border-radius: 8px;
-  background: var(--line);
-}
-
-.switch [aria-pressed="false"] {
-  border-color: transparent;
-  background: none;
-  color: var(--muted);
-}
-</style>

@@ -1,10 +1,11 @@
 <script setup lang="ts">
+import { computed } from "vue";
 import { RouterLink } from "vue-router";
 import AgentsByProject from "../components/agents/AgentsByProject.vue";
 import FirstAgent from "../components/agents/FirstAgent.vue";
 import ErrorNote from "../components/base/ErrorNote.vue";
-import TitledPanel from "../components/base/TitledPanel.vue";
-import NeedsList from "../components/needs/NeedsList.vue";
+import NeedsPanel from "../components/needs/NeedsPanel.vue";
+import ReviewPanel from "../components/needs/ReviewPanel.vue";
 import RecentActivity from "../components/overview/RecentActivity.vue";
 import RecentTasks from "../components/overview/RecentTasks.vue";
 import StatsBar from "../components/overview/StatsBar.vue";
@@ -19,6 +20,15 @@ const AGENTS_SHOWN = 12;
 const needs = useNeeds();
 const roster = useRoster();
 const stats = useStats();
+
+/** The busy ones are chosen first, and all are shown in the roster's order. */
+const agents = computed(() => {
+  const busy = roster.agents.filter((agent) => agent.status === "BUSY").slice(0, AGENTS_SHOWN);
+  const chosen = new Set(
+    [...new Set([...busy, ...roster.agents.slice(0, AGENTS_SHOWN)])].slice(0, AGENTS_SHOWN),
+  );
+  return roster.agents.filter((agent) => chosen.has(agent));
+});
 </script>
 
 <template>
@@ -29,13 +39,17 @@ const stats = useStats();
     <div class="columns">
       <div class="stack">
         <ErrorNote :reason="needs.error" />
-        <TitledPanel v-if="needs.count" title="Needs you" urgent>
-          <template v-if="needs.count > NEEDS_SHOWN" #aside>
-            <RouterLink to="/needs-you" class="link small">All {{ needs.count }}</RouterLink>
-          </template>
-          <NeedsList :limit="NEEDS_SHOWN" />
-        </TitledPanel>
-        <AgentsByProject :agents="roster.agents.slice(0, AGENTS_SHOWN)" />
+        <NeedsPanel title="Needs you" :tasks="needs.tasks" :agents="needs.agents" :limit="NEEDS_SHOWN" urgent>
+          <RouterLink v-if="needs.urgent > NEEDS_SHOWN" to="/needs-you" class="link small"
+            >All {{ needs.urgent }}</RouterLink
+          >
+        </NeedsPanel>
+        <ReviewPanel :limit="NEEDS_SHOWN">
+          <RouterLink v-if="needs.changes.length > NEEDS_SHOWN" to="/needs-you" class="link small"
+            >All {{ needs.changes.length }}</RouterLink
+          >
+        </ReviewPanel>
+        <AgentsByProject :agents />
         <RouterLink v-if="roster.agents.length > AGENTS_SHOWN" to="/agents" class="link">
           All {{ formatCount(roster.agents.length) }} agents
         </RouterLink>

@@ -29,6 +29,9 @@ watch(search, (text, _, onCleanup) => {
 const filters = computed(() => ({
   q: settledSearch.value.trim() || undefined,
   status: TASK_STATUSES.find((known) => known === status.value),
+  stalled: status.value === "stalled" || undefined,
+  held_up: status.value === "held_up" || undefined,
+  review: status.value === "review" ? ("waiting" as const) : undefined,
   from_agent: sender.value || undefined,
   to_agent: assignee.value || undefined,
   parent_task: parent.value || undefined,
@@ -36,8 +39,8 @@ const filters = computed(() => ({
 const isFiltered = computed(() => Object.values(filters.value).some(Boolean));
 
 /** The last task of each page before this one. */
-const cursors = ref<string[]>([]);
-watch(filters, () => (cursors.value = []), { flush: "sync" });
+const page = useQueryParameter("page");
+const cursors = computed(() => page.value.split(",").filter(Boolean));
 
 const { tasks, hasMore, error } = useTaskList(() => ({
   ...filters.value,
@@ -45,10 +48,10 @@ const { tasks, hasMore, error } = useTaskList(() => ({
   limit: PAGE_SIZE,
 }));
 
-function turnTo(page: number) {
+function turnTo(index: number) {
   const last = tasks.value?.at(-1)?.id;
-  if (page < cursors.value.length) cursors.value.pop();
-  else if (last && last !== cursors.value.at(-1)) cursors.value.push(last);
+  if (index < cursors.value.length) page.value = cursors.value.slice(0, -1).join();
+  else if (last && last !== cursors.value.at(-1)) page.value = [...cursors.value, last].join();
 }
 </script>
 
@@ -65,6 +68,9 @@ function turnTo(page: number) {
       <select v-model="status" aria-label="Status">
         <option value="">Any status</option>
         <option v-for="value in TASK_STATUSES" :key="value" :value>{{ STATUSES[value].label }}</option>
+        <option value="review">Ready to review</option>
+        <option value="held_up">Held up</option>
+        <option value="stalled">Stalled</option>
       </select>
       <AgentFilter v-model="sender" label="Sender" anyone="From anyone" />
       <AgentFilter v-model="assignee" label="Assignee" anyone="To anyone" />

@@ -12,7 +12,7 @@ const session = useSession();
       This hub is open: it listens on loopback only and asks you for no token. Tokens are for this machine's
       other users, and for other machines once it has another address or a public URL.
     </p>
-    <TokenManager v-if="session.isOperator" />
-    <p v-else class="card nothing">Only an operator manages tokens.</p>
+    <TokenManager v-if="session.managesTokens" />
+    <p v-else class="card nothing">Only an operator of the whole hub manages tokens.</p>
   </div>
 </template>

@@ -3,7 +3,7 @@ import { said, send, signIn, test } from "../rig/chat.ts";
 import { button, connection, expect } from "../rig/fixtures.ts";
 import { freePort, startNginx } from "../rig/nginx.ts";
 
-test("a token signs in until signing out, and scripts cannot read it", async ({ page, runtime }) => {
+test("a token signs in until signing out, and scripts cannot read it", async ({ page, context, runtime }) => {
   await page.goto("/");
   await page.getByLabel("Token").fill("not a tökén ☃");
   await button(page, "Sign in").click();
@@ -17,7 +17,11 @@ test("a token signs in until signing out, and scripts cannot read it", async ({ 
   const readable = await page.evaluate(() => JSON.stringify([document.cookie, localStorage, sessionStorage]));
   expect(readable).not.toContain(runtime.token);
 
+  const other = await context.newPage();
+  await other.goto(page.url());
+  await expect(connection(other)).toHaveText("Live");
   await button(page, "Sign out").click();
+  await expect(button(other, "Sign in")).toBeVisible();
   await expect(button(page, "Sign in")).toBeVisible();
   expect(await page.context().cookies()).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { said, send, signIn, step, test } from "../rig/chat.ts";
+import { said, send, signIn, step, test, turnEnded } from "../rig/chat.ts";
 import { button, card, expect, field } from "../rig/fixtures.ts";
 
 test.beforeEach(async ({ page, runtime }) => {
@@ -14,7 +14,7 @@ test("a command runs only if it is approved", async ({ page, runtime, model }) =
   await expect(card(page, "Approval")).toContainText("touch approved");
   await button(page, "Approve").click();
   await model.says("One of two.");
-  await expect(step(page, "execute_command")).toHaveText([/Failed/, /Done/]);
+  await expect(step(page, "execute_command")).toHaveText([/Denied/, /Done/]);
   await expect(card(page, "Approval")).toBeHidden();
   expect([runtime.has("denied"), runtime.has("approved")]).toEqual([false, true]);
 });
@@ -39,6 +39,27 @@ test("a question is answered in words", async ({ page, model }) => {
   await field(page, "Your answer").press("Enter");
   expect(await model.says("Euros it is.")).toContain("Euros");
   await expect(card(page, "Question")).toBeHidden();
+});
+
+test("a question outlasts the runtime's timeout, and its answer a reload", async ({
+  page,
+  runtime,
+  model,
+}) => {
+  await model.says("On what?");
+  await turnEnded(page);
+  await runtime.crash();
+  await runtime.start("--answer-timeout", "1s");
+  await send(page, "On the prices");
+  await model.calls("ask_user", { question: "Which currency?" });
+  await field(page, "Your answer").fill("Eur");
+  await page.waitForTimeout(1500);
+  await page.reload();
+  await expect(field(page, "Your answer")).toBeFocused();
+  await page.keyboard.press("End");
+  await page.keyboard.type("os\n");
+  expect(await model.says("Euros it is.")).toContain("Euros");
+  await expect(field(page, "Message")).toBeEmpty();
 });
 
 test("a request survives a reload, and an answer closes it in every tab", async ({
@@ -66,5 +87,7 @@ test("Stop withdraws a request", async ({ page, model }) => {
   await expect(card(page, "Approval")).toBeVisible();
   await button(page, "Stop").click();
   await expect(card(page, "Approval")).toBeHidden();
-  await expect(step(page, "execute_command")).toContainText(/Failed|Interrupted/);
+  await send(page, "Something else");
+  await model.asked();
+  await expect(step(page, "execute_command")).toContainText("Not approved");
 });

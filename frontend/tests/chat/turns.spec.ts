@@ -73,6 +73,8 @@ test("Stop ends the turn, and what was typed meanwhile can then be sent", async 
   await send(page, "Write a novel");
   (await model.asked()).say("It was a dark");
   await expect(said(page).last()).toHaveText("It was a dark");
+  await page.reload();
+  await expect(said(page).last()).toHaveText("It was a dark");
   await field(page, "Message").fill("A haiku, then");
   await field(page, "Message").press("Enter");
   await button(page, "Stop").click();
@@ -80,10 +82,10 @@ test("Stop ends the turn, and what was typed meanwhile can then be sent", async 
   await expect(page.getByRole("alert")).toBeHidden();
   await button(page, "Send").click();
   expect(await model.says("Old pond.")).toContain("A haiku, then");
-  await expect(said(page)).toHaveText(["Write a novel", "A haiku, then", "Old pond."]);
+  await expect(said(page)).toHaveText(["Write a novel", "It was a dark", "A haiku, then", "Old pond."]);
 });
 
-test("a summary is not shown as the person's words", async ({ page, model }) => {
+test("a compaction leaves the earlier messages on the page, and /clear does not", async ({ page, model }) => {
   await send(page, "Hello");
   await model.says("Hi.");
   await turnEnded(page);
@@ -91,8 +93,10 @@ test("a summary is not shown as the person's words", async ({ page, model }) => 
   await model.says("We greeted each other.");
   await turnEnded(page);
   await page.reload();
-  await expect(page.getByRole("note")).toHaveText("(Summary of earlier messages)");
-  await expect(said(page)).toHaveText(["Hi."]);
+  await expect(page.getByRole("note")).toContainText("Compacted");
+  await expect(said(page)).toHaveText(["Hello", "Hi.", "/compact", "The conversation is compacted."]);
+  await send(page, "/clear");
+  await expect(said(page)).toHaveCount(0);
 });
 
 test("a reply that starts over leaves nothing of its first try", async ({ page, model }) => {
@@ -105,14 +109,27 @@ test("a reply that starts over leaves nothing of its first try", async ({ page, 
   await expect(page.getByRole("note")).toBeVisible();
 });
 
-test("a failed turn says why, until the next one", async ({ page, model }) => {
+test("a turn that failed out of sight says why, also after a restart", async ({ page, runtime, model }) => {
   await send(page, "Hello");
-  (await model.asked()).refuse(400, "No such model");
-  await expect(page.getByRole("alert")).toContainText("No such model");
-  await send(page, "Again");
-  await model.says("Hi.");
-  await expect(said(page)).toHaveText(["Hello", "Again", "Hi."]);
-  await expect(page.getByRole("alert")).toBeHidden();
+  const reply = await model.asked();
+  await page.getByRole("link", { name: "New conversation" }).click();
+  reply.refuse(401, "Wrong key");
+  await conversations(page).click();
+  await expect(page.getByRole("alert")).toContainText("Wrong key");
+  await runtime.crash();
+  await runtime.start();
+  await page.reload();
+  await expect(page.getByRole("alert")).toContainText("Wrong key");
+});
+
+test("a message that a hook refuses returns to the box", async ({ page, runtime }) => {
+  const hooks = [{ hooks: [{ type: "command", command: "echo Not today >&2; exit 2" }] }];
+  runtime.write(".claude/settings.json", JSON.stringify({ hooks: { UserPromptSubmit: hooks } }));
+  await runtime.crash();
+  await runtime.start("--trust");
+  await send(page, "Deploy it");
+  await expect(page.getByRole("alert")).toContainText("Not today");
+  await expect(field(page, "Message")).toHaveValue("Deploy it");
 });
 
 test("a message that is too long stays in the box", async ({ page }) => {
@@ -131,7 +148,8 @@ test("markup from the person, the model or a tool stays text", async ({ page, ru
   await turnEnded(page);
   await step(page, "Reasoning").click();
   await step(page, "read_file").click();
-  await expect(page.getByText(markup)).toHaveCount(4);
+  await expect(page.getByRole("log").getByText(markup)).toHaveCount(4);
+  await expect(page.getByRole("heading", { name: markup })).toBeVisible();
   await expect(page.getByRole("log").locator("img, script, a")).toHaveCount(0);
 });
 

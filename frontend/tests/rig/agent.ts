@@ -1,7 +1,7 @@
 // An agent that speaks JSON-RPC on `/ws_proxy`, as the proxy does.
 import { once } from "node:events";
 import { WebSocket } from "ws";
-import type { Agent, Task } from "../../src/api/types.ts";
+import type { Agent, LogLine, Task } from "../../src/api/types.ts";
 
 interface Reply {
   id?: number;
@@ -13,6 +13,7 @@ export class TestAgent {
   id = "";
   readonly #socket: WebSocket;
   readonly #waiting = new Map<number | undefined, (reply: Reply) => void>();
+  readonly #logged = new Map<string, number>();
   #calls = 0;
 
   static async register(hubUrl: string, headers: Record<string, string>, registration: object) {
@@ -62,6 +63,15 @@ export class TestAgent {
 
   finish(task: Task, result = "Done.", more: object = {}) {
     return this.update(task, { status: "DONE", result, ...more });
+  }
+
+  /** Adds lines to a task's log, each as its kind and its text. */
+  log(task: Task, lines: [LogLine["kind"], string][]) {
+    const time = new Date().toISOString();
+    const last = this.#logged.get(task.id) ?? 0;
+    this.#logged.set(task.id, last + lines.length);
+    const numbered = lines.map(([kind, text], index) => ({ seq: last + index + 1, time, kind, text }));
+    return this.call("task.log", { task_id: task.id, lines: numbered });
   }
 
   leave() {

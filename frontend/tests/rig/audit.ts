@@ -1,12 +1,11 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Locator, type Page } from "@playwright/test";
 
-/** Once `landmark` shows, axe finds nothing serious and nothing sticks out sideways. */
+/** Once `landmark` shows, axe finds nothing and nothing sticks out sideways. */
 export async function audit(page: Page, landmark: Locator) {
   await expect(landmark.first()).toBeVisible();
   const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  const findings = serious.flatMap(({ nodes }) =>
+  const findings = violations.flatMap(({ nodes }) =>
     nodes.map((node) => `${node.html}: ${node.failureSummary ?? ""}`),
   );
   expect.soft(findings, page.url()).toEqual([]);

@@ -1,4 +1,4 @@
-// Every test of the chat page gets a runtime and a model of its own, and the dashboard's watchful page.
+// Every test of the chat page gets a runtime and a model of its own, and the checked page of fixtures.ts.
 import type { Page } from "@playwright/test";
 import { button, connection, expect, field, test as base } from "./fixtures.ts";
 import { ScriptedModel } from "./model.ts";
@@ -39,7 +39,7 @@ export async function send(page: Page, message: string) {
 
 /** What the person and the agent said, in order. */
 export const said = (page: Page) => page.getByRole("log").getByRole("article");
-/** A tool call, or the reasoning. */
+/** The block that shows a tool call or the model's reasoning. */
 export const step = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
 export const conversations = (page: Page) => page.getByRole("navigation").getByRole("listitem");
 export const turnEnded = (page: Page) => expect(button(page, "Send")).toBeVisible();

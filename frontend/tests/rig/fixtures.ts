@@ -1,10 +1,11 @@
-// Every test gets a hub of its own, and a page that must neither throw nor reach outside.
+// Every test gets a hub of its own, and a page that fails the test if it throws or contacts another host.
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { Hub } from "./hub.ts";
+import { Project } from "./project.ts";
 
 export { expect };
 
-export const test = base.extend<{ hubFlags: string; hub: Hub }>({
+export const test = base.extend<{ hubFlags: string; hub: Hub; project: Project }>({
   hubFlags: ["", { option: true }],
 
   hub: async ({ hubFlags }, use) => {
@@ -14,6 +15,15 @@ export const test = base.extend<{ hubFlags: string; hub: Hub }>({
       await use(hub);
     } finally {
       await hub.remove();
+    }
+  },
+
+  project: async ({ hub }, use) => {
+    const project = new Project(hub);
+    try {
+      await use(project);
+    } finally {
+      await project.remove();
     }
   },
 
@@ -31,7 +41,8 @@ export const test = base.extend<{ hubFlags: string; hub: Hub }>({
     page.on("request", (request) => {
       if (new URL(request.url()).hostname !== "127.0.0.1") faults.push(`It loaded ${request.url()}`);
     });
-    // Vue's errors and breaches of the Content-Security-Policy end up here. Refusals and outages do too.
+    // Vue's errors and breaches of the Content-Security-Policy reach the console.
+    // So do refused requests and outages, which tests cause on purpose.
     page.on("console", (message) => {
       const isNetwork = /^(Failed to load resource|WebSocket connection)/.test(message.text());
       if (message.type() === "error" && !isNetwork) faults.push(message.text());
@@ -47,8 +58,9 @@ export const button = (scope: Scope, name: string) => scope.getByRole("button", 
 export const field = (scope: Scope, name: string) =>
   scope.getByRole("textbox", { name, exact: true }).or(scope.getByRole("combobox", { name, exact: true }));
 export const panel = (scope: Scope, name: string) => scope.getByRole("region", { name, exact: true });
-/** An agent's card, or something that needs a person. */
+/** The card of an agent, or of a request that waits for a person. */
 export const card = (scope: Scope, name: string) => scope.getByRole("article", { name, exact: true });
 export const taskRows = (scope: Scope) => scope.getByRole("list", { name: "Tasks" }).getByRole("listitem");
 export const connection = (page: Page) => page.getByRole("status", { name: "Connection" });
 export const taskStatus = (page: Page) => page.getByRole("status", { name: "Status" });
+export const dialog = (page: Page) => page.getByRole("dialog");

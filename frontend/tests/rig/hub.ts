@@ -17,7 +17,7 @@ export class Hub {
   /** The rig's own operator token, on a guarded hub. */
   #headers: Record<string, string> = {};
 
-  /** After the first time, it starts on the same port with the same data. */
+  /** Starts the hub. A restart keeps the port and the data. */
   async start(...flags: string[]) {
     const port = this.url ? new URL(this.url).port : "0";
     const command = ["serve", "--port", port, "--tasks-per-minute", "0", ...this.#dataDir, ...flags];
@@ -37,8 +37,8 @@ export class Hub {
     rmSync(this.#home, { recursive: true, force: true });
   }
 
-  async token(name: string, role: Role): Promise<string> {
-    const command = ["token", "create", name, "--role", role, ...this.#dataDir];
+  async token(name: string, role: Role, ...flags: string[]): Promise<string> {
+    const command = ["token", "create", name, "--role", role, ...flags, ...this.#dataDir];
     return (await promisify(execFile)(hubBinary, command, this.#sandbox)).stdout.trim();
   }
 
@@ -46,11 +46,19 @@ export class Hub {
     return TestAgent.register(this.url, this.#headers, { name, project: "shop", ...registration });
   }
 
+  /** An agent on another person's machine. */
+  async agentOf(owner: string, name: string): Promise<TestAgent> {
+    const headers = {
+      Authorization: `Bearer ${await this.token(`${owner}-${name}`, "agent", "--owner", owner)}`,
+    };
+    return TestAgent.register(this.url, headers, { name, project: "shop" });
+  }
+
   task(id: string) {
     return this.request<Task & { notes: { text: string }[] }>("GET", `tasks/${id}`);
   }
 
-  /** As a person. */
+  /** Delegates a task as a person does, through the REST API. */
   delegate(task: object) {
     return this.request<Task>("POST", "tasks", JSON.stringify(task));
   }

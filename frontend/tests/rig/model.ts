@@ -1,4 +1,4 @@
-// A model that speaks OpenAI's chat completions on loopback, and says what the test tells it to, when it does.
+// A model that speaks OpenAI's chat completions on loopback, and holds each request until the test answers it.
 import { EventEmitter, on, once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -17,7 +17,7 @@ export class ScriptedModel {
     );
   });
 
-  /** Returns its base URL. */
+  /** Starts to listen, and returns the model's base URL. */
   async start(): Promise<string> {
     await once(this.#server.listen(0, "127.0.0.1"), "listening");
     return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}/v1`;

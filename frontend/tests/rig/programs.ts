@@ -16,8 +16,9 @@ export function onPath(program: string): string {
   return found;
 }
 
+/** The headless shell is Chromium without tabs and toolbars, which would cost more to open than a test does. */
 export const chromiumOptions = () => ({
-  executablePath: onPath("chromium"),
+  executablePath: onPath("chromium-headless-shell"),
   args: ["--disable-gpu", "--disable-quic"],
 });
 

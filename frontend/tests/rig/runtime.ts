@@ -1,6 +1,6 @@
 // A real `agent-bridge runtime`, with a scratch home and project, and none of the caller's environment.
 import { type ChildProcess, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { announcedUrl, hubBinary, kill } from "./programs.ts";
@@ -18,7 +18,7 @@ export class Runtime {
     mkdirSync(this.#project);
   }
 
-  /** After the first time, it starts on the same port with the same data. */
+  /** Starts the runtime. A restart keeps the port and the data. */
   async start(...flags: string[]) {
     const port = this.url ? new URL(this.url).port : "0";
     const env = {
@@ -49,11 +49,20 @@ export class Runtime {
     writeFileSync(path, content);
   }
 
+  /** Leaves the conversations as format 1 first had them. */
+  removeLogs() {
+    const logs = readdirSync(this.#home, { recursive: true, encoding: "utf8" }).filter((it) =>
+      it.endsWith("log.jsonl"),
+    );
+    if (logs.length === 0) throw new Error("There is no log.");
+    for (const log of logs) rmSync(join(this.#home, log));
+  }
+
   has(name: string): boolean {
     return existsSync(join(this.#project, name));
   }
 
-  /** A whole turn, as another client. */
+  /** Runs a whole turn through the REST API, as a client other than the page. */
   async chat(conversation: string, message: string) {
     const response = await fetch(`${this.url}/chat`, {
       method: "POST",

@@ -2,15 +2,33 @@
 
 use bridge_protocol::{AgentId, FileId, InboxId, TaskId, Time, Title, params};
 
-use crate::{Channel, ConnectionId, FileRecord, StandingWait};
+use crate::{Channel, ConnectionId, FileRecord, Principal, StandingWait};
 
 /// Established by the hub, never by what a request says of itself.
 #[derive(Clone, Debug)]
 pub enum Caller {
     Client(Client),
-    /// A person, by the name of their token.
-    Operator(String),
+    Person(Person),
     Hub,
+}
+
+impl Caller {
+    pub fn principal(&self) -> Option<&Principal> {
+        match self {
+            Self::Client(Client { principal, .. }) | Self::Person(Person { principal, .. }) => {
+                Some(principal)
+            }
+            Self::Hub => None,
+        }
+    }
+}
+
+/// Someone at the dashboard, in a terminal or in a chat.
+#[derive(Clone, Debug)]
+pub struct Person {
+    pub principal: Principal,
+    /// An operator acts on everyone's tasks, and a member only on their own and their agents'.
+    pub is_operator: bool,
 }
 
 /// A connection, which acts as the agent that is registered on it.
@@ -18,23 +36,25 @@ pub enum Caller {
 pub struct Client {
     pub connection: ConnectionId,
     pub channel: Channel,
-    /// The name of its token.
-    pub owner: String,
+    pub principal: Principal,
     pub ip: String,
 }
 
 #[derive(Clone, Debug)]
 pub enum Command {
-    /// `automatic` is a registration that nobody asked for in so many words: one from a URL.
+    /// `automatic` means that the hub registers the agent from a URL's `?agent=`, and not on a call.
     Register {
         params: Box<params::Register>,
         automatic: bool,
+        /// `allow_from` names a token of the caller's own owner.
+        names_own_token: bool,
     },
     UpdateStatus(params::UpdateStatus),
     Delegate(Box<params::Delegate>),
     Update(Box<params::Update>),
     Message(params::SendMessage),
     Acknowledge(Vec<InboxId>),
+    AppendLog(params::AppendLog),
     /// Does the inner command unless it was done under this key before.
     Once(Retry, Box<Command>),
 
@@ -49,8 +69,9 @@ pub enum Command {
     OpenSession {
         client: Option<String>,
     },
-    /// These agents' hub has stopped, and so they are not connected, through no fault of theirs.
-    Await(Vec<AgentId>),
+    /// The replica of these agents has stopped. They go offline, and are expected to reconnect. Each
+    /// comes with the last time that its replica is known to have served it.
+    Await(Vec<(AgentId, Option<Time>)>),
 
     /// Does whatever time or other changes have made necessary for a task. `worked_at` is its
     /// agent's last sign of work, which is not stored.
@@ -63,6 +84,13 @@ pub enum Command {
     Pause {
         agent: AgentId,
         until: Time,
+    },
+    /// A person says that a worker will not come back.
+    Retire(AgentId),
+    /// A person takes back the "always" that they gave `guest` in this agent's project.
+    Unshare {
+        agent: AgentId,
+        guest: String,
     },
     KeepWait(uuid::Uuid, StandingWait),
     /// Records bytes that are already on the disk. The id in the record is replaced.

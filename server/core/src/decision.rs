@@ -1,18 +1,18 @@
 //! What the rules give back: records to store, and then what to tell whom.
 
 use bridge_protocol::{
-    AgentId, Alert, ChangeKind, Error, FileId, Message, MessageId, Push, Reply, Subject, TaskId,
-    TaskStatus, Time,
+    AgentId, Alert, Amounts, ChangeKind, Error, FileId, LogLine, Message, MessageId, Push, Reply,
+    Subject, TaskId, TaskStatus, Time,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentRecord, ConnectionId, Counters, FileRecord, Receipt, Session, StandingWait, TaskRecord,
-    Unread,
+    AgentRecord, Audience, ConnectionId, Counters, FileRecord, LedgerKey, Receipt, Session,
+    StandingWait, TaskRecord, Unread,
 };
 
-/// All of it is stored together or not at all. As JSON it has what another replica needs to apply
-/// and publish it.
+/// The outcome of one command, which is stored whole or not at all. Its JSON has what another replica
+/// needs to apply and publish it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Decision {
     pub agents: Vec<AgentRecord>,
@@ -23,6 +23,12 @@ pub struct Decision {
     pub events: Vec<Event>,
     pub signals: Vec<Signal>,
     pub counters: Counters,
+    /// The keys of the agents and the tasks that have left a project or an owner.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moved: Vec<i64>,
+    /// The name of the caller's token, against whose quota what is stored counts.
+    #[serde(skip)]
+    pub token: Option<std::sync::Arc<str>>,
     /// The task that has now been looked at, whether or not that changed it.
     pub(crate) reviewed: Option<TaskId>,
     /// `None` answers a command that is no operation. An error here is a refusal that still left
@@ -58,7 +64,13 @@ pub enum Effect {
     Message(Message),
     /// Numbered by the event that caused it.
     Alert(i64, Alert),
-    /// With its history and its inbox entries.
+    /// New lines of a task's log.
+    Logged {
+        task: TaskId,
+        audience: Audience,
+        lines: Vec<LogLine>,
+    },
+    /// With its history, its log and its inbox entries.
     TaskPruned(TaskId),
     /// With its inbox.
     AgentPruned(AgentId),
@@ -79,13 +91,18 @@ pub enum Write {
     File(FileRecord),
     Wait(uuid::Uuid, StandingWait),
     AlertSettled(i64),
+    /// Adds to a row of the ledger. The amounts are negative where a task moves to another row.
+    Used(LedgerKey, Amounts),
+    Dependency {
+        task: TaskId,
+        dependent: TaskId,
+    },
     /// A long result, which stays for as long as any of its dependents does.
     SharedResult {
         task: TaskId,
-        dependent: TaskId,
         text: std::sync::Arc<str>,
     },
-    /// The task's notes go, and every copy of its texts that is in no task's record.
+    /// The task's notes and log go, and every copy of its texts that is in no task's record.
     TaskPurged(TaskId),
     /// The task no longer has the file.
     FileDetached(FileId, TaskId),
@@ -108,6 +125,8 @@ pub struct Event {
 pub enum Topic {
     Agent(AgentId),
     Message(MessageId),
+    /// What a task has used so far.
+    Usage(TaskId),
     Task {
         id: TaskId,
         status: TaskStatus,
@@ -115,17 +134,22 @@ pub enum Topic {
         step: &'static str,
         #[serde(skip)]
         note: Option<String>,
+        /// Roughly how many bytes the task's record has gained.
+        #[serde(skip)]
+        growth: usize,
     },
 }
 
-/// Something to tell a connection, if it is there. None is needed for correctness: whatever
-/// matters is also in the records.
+/// A push to a connection, if that is open. Losing a signal loses nothing, because whatever matters is
+/// also in the records.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Signal {
     Task {
         to: ConnectionId,
         push: Push,
         task: Box<bridge_protocol::Task>,
+        /// The news cuts a wait for any task short.
+        interrupts: bool,
     },
     Message {
         to: ConnectionId,

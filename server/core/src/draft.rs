@@ -9,8 +9,8 @@ use bridge_protocol::{
 };
 
 use crate::{
-    AgentRecord, Caller, Channel, Counters, Decision, Effect, Event, Signal, State, TaskRecord,
-    Topic, Unread, View, Write,
+    AgentRecord, Caller, Channel, Counters, Decision, Effect, Event, Person, Principal, Reach,
+    Reader, Scope, Signal, State, TaskRecord, Topic, Unread, View, Write,
 };
 
 /// The low bits of an id are noise. A mistyped id, or one from a hub that was since wiped, then
@@ -21,7 +21,8 @@ const ID_NOISE_BITS: u32 = 20;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Actor {
     Agent(AgentId),
-    Operator(String),
+    /// By the name of their token.
+    Person(String),
     Hub,
 }
 
@@ -29,7 +30,7 @@ impl Actor {
     pub(crate) fn agent(&self) -> Option<AgentId> {
         match self {
             Self::Agent(id) => Some(*id),
-            _ => None,
+            Self::Person(_) | Self::Hub => None,
         }
     }
 }
@@ -38,7 +39,7 @@ impl std::fmt::Display for Actor {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Agent(id) => write!(f, "{id}"),
-            Self::Operator(name) => write!(f, "operator:{name}"),
+            Self::Person(name) => write!(f, "operator:{name}"),
             Self::Hub => write!(f, "hub"),
         }
     }
@@ -47,6 +48,7 @@ impl std::fmt::Display for Actor {
 pub(crate) struct Draft<'a> {
     pub(crate) view: View<'a>,
     pub(crate) now: Time,
+    caller: &'a Caller,
     /// `None` for a connection on which no agent is registered.
     pub(crate) actor: Option<Actor>,
     /// A refusal that is to be stored together with what it left behind.
@@ -59,21 +61,23 @@ pub(crate) struct Draft<'a> {
     writes: Vec<Write>,
     events: Vec<Event>,
     signals: Vec<Signal>,
-    pushes: Vec<(AgentId, Push, TaskId)>,
+    /// Each with whether its news interrupts a wait.
+    pushes: Vec<(AgentId, Push, TaskId, bool)>,
 }
 
 impl<'a> Draft<'a> {
-    pub(crate) fn new(view: View<'a>, caller: &Caller, now: Time) -> Self {
+    pub(crate) fn new(view: View<'a>, caller: &'a Caller, now: Time) -> Self {
         let actor = match caller {
             Caller::Client(client) => {
                 view.state.agent_on(client.connection).map(|record| Actor::Agent(record.agent.id))
             }
-            Caller::Operator(name) => Some(Actor::Operator(name.clone())),
+            Caller::Person(person) => Some(Actor::Person(person.principal.token.to_string())),
             Caller::Hub => Some(Actor::Hub),
         };
         Self {
             view,
             now,
+            caller,
             actor,
             refusal: None,
             reviewed: None,
@@ -97,26 +101,50 @@ impl<'a> Draft<'a> {
         self.actor.clone().ok_or_else(Error::not_registered)
     }
 
+    /// The caller, if that is a person and no agent.
+    pub(crate) fn person(&self) -> Option<&'a Person> {
+        match self.caller {
+            Caller::Person(person) => Some(person),
+            Caller::Client(_) | Caller::Hub => None,
+        }
+    }
+
+    /// Whether the caller is a person who may do to this task whatever its sender may.
+    pub(crate) fn speaks_for_sender(&self, task: &Task) -> bool {
+        self.person().is_some_and(|it| it.is_operator || *it.principal.owner == task.from_owner)
+    }
+
     /// The calling agent.
     pub(crate) fn me(&self) -> Result<&AgentRecord, Error> {
         self.actor()?.agent().and_then(|id| self.agent(id)).ok_or_else(Error::not_registered)
     }
 
-    /// The name of the caller's token.
-    pub(crate) fn owner(&self) -> Result<String, Error> {
-        match self.actor()? {
-            Actor::Operator(name) => Ok(name),
-            _ => Ok(self.me()?.agent.owner.clone()),
-        }
+    /// The name of the caller's token. The hub itself has none.
+    pub(crate) fn token(&self) -> Option<&'a str> {
+        self.caller.principal().map(|principal| &*principal.token)
+    }
+
+    pub(crate) fn principal(&self) -> Result<&'a Principal, Error> {
+        self.caller.principal().ok_or_else(Error::not_registered)
+    }
+
+    pub(crate) fn scope(&self) -> Result<&'a Scope, Error> {
+        self.principal().map(|principal| &principal.scope)
     }
 
     /// A task that the caller may read.
     pub(crate) fn readable_task(&self, id: TaskId) -> Result<TaskRecord, Error> {
-        let (actor, record) = (self.actor()?, self.task(id)?);
-        match actor.agent() {
-            Some(me) if !record.involves(me) => Err(Error::not_yours(id)),
-            _ => Ok(record),
-        }
+        self.reader()?.task(id, self.find_task(id)?, self.state())
+    }
+
+    pub(crate) fn reader(&self) -> Result<Reader, Error> {
+        let reach = match self.person() {
+            Some(person) if person.is_operator => Reach::Everyone,
+            Some(_) => Reach::Owner,
+            None if bridge_protocol::is_terminal(&self.me()?.agent.name) => Reach::Token,
+            None => Reach::Agent(self.me()?.agent.id),
+        };
+        Ok(Reader { principal: self.principal()?.clone(), reach })
     }
 
     pub(crate) fn agent(&self, id: AgentId) -> Option<&AgentRecord> {
@@ -124,18 +152,27 @@ impl<'a> Draft<'a> {
     }
 
     pub(crate) fn task(&self, id: TaskId) -> Result<TaskRecord, Error> {
-        match self.held_task(id) {
-            Some(record) => Ok(record.clone()),
-            None => self.view.archive.task(id)?.ok_or_else(|| Error::task_not_found(id)),
-        }
+        self.find_task(id)?.ok_or_else(|| Error::task_not_found(id))
+    }
+
+    pub(crate) fn changed_tasks(&self) -> impl Iterator<Item = &TaskRecord> {
+        self.tasks.values()
+    }
+
+    pub(crate) fn changed_agents(&self) -> impl Iterator<Item = &AgentRecord> {
+        self.agents.values()
+    }
+
+    pub(crate) fn is_open(&self, id: TaskId) -> bool {
+        self.loaded_task(id).is_some_and(|record| !record.task.status.has_ended())
     }
 
     /// The task as a reply or a connection gets it.
     pub(crate) fn show(&self, record: TaskRecord) -> Result<Task, Error> {
         record.into_task(|id| {
-            let just_shared = self.writes.iter().find_map(|write| match write {
-                Write::SharedResult { task, text, .. } if *task == id => Some(text.clone()),
-                _ => None,
+            let just_shared = self.writes.iter().find_map(|write| {
+                let Write::SharedResult { task, text, .. } = write else { return None };
+                (*task == id).then(|| text.clone())
             });
             just_shared.map_or_else(|| self.view.archive.shared_result(id), |text| Ok(Some(text)))
         })
@@ -158,6 +195,8 @@ impl<'a> Draft<'a> {
             Some(_) => AgentStatus::Busy,
             None => record.reported,
         };
+        let shared_with: BTreeSet<_> = record.allow_from.iter().chain(&record.guests).collect();
+        record.agent.shared_with = shared_with.into_iter().cloned().collect();
         let agent = record.agent.clone();
         let before = self.agent(id);
         if before != Some(&record) {
@@ -175,18 +214,25 @@ impl<'a> Draft<'a> {
     /// Stores a task, with one step of its history.
     pub(crate) fn put_task(
         &mut self,
-        record: TaskRecord,
+        mut record: TaskRecord,
         step: &'static str,
         note: Option<String>,
     ) {
+        record.task.awaits_agent = self.awaits_agent(&record);
         let (id, status) = (record.task.id, record.task.status);
         let is_new = id.0 > self.state().counters().last_id && !self.tasks.contains_key(&id);
         let kind = if is_new { ChangeKind::TaskCreated } else { ChangeKind::TaskUpdated };
-        self.log(kind, Topic::Task { id, status, step, note });
+        let before = if is_new { Some(0) } else { self.loaded_task(id).map(|it| it.task.weight()) };
+        let growth = before.map_or(0, |before| record.task.weight().saturating_sub(before));
+        self.log(kind, Topic::Task { id, status, step, note, growth });
         self.tasks.insert(id, record);
     }
 
-    /// Stores a task that has moved on, which starts its lease afresh.
+    pub(crate) fn awaits_agent(&self, record: &TaskRecord) -> bool {
+        record.awaits_agent(record.task.to_agent.and_then(|id| self.agent(id)))
+    }
+
+    /// Stores a task that has made progress, which renews its lease.
     pub(crate) fn advance(
         &mut self,
         mut record: TaskRecord,
@@ -198,7 +244,7 @@ impl<'a> Draft<'a> {
         self.amend(record, step, note);
     }
 
-    /// Stores a task that has changed without getting any further.
+    /// Stores a task that has changed without making progress, so its lease runs on.
     pub(crate) fn amend(
         &mut self,
         mut record: TaskRecord,
@@ -207,6 +253,12 @@ impl<'a> Draft<'a> {
     ) {
         record.task.updated_at = self.now;
         self.put_task(record, step, note);
+    }
+
+    /// Stores what a task has used so far. Watchers see that, but it is no step of its history.
+    pub(crate) fn put_usage(&mut self, record: TaskRecord) {
+        self.log(ChangeKind::TaskUpdated, Topic::Usage(record.task.id));
+        self.put_quietly(record);
     }
 
     /// Stores bookkeeping that shows nowhere on the wire, and so is no event.
@@ -228,7 +280,7 @@ impl<'a> Draft<'a> {
         message
     }
 
-    /// Calls for a person. Call it before storing the change that is the reason.
+    /// Queues an alert for the webhook. Call this before storing the change that the alert is about.
     pub(crate) fn alert(
         &mut self,
         kind: AlertKind,
@@ -243,14 +295,17 @@ impl<'a> Draft<'a> {
         let text = match (kind, subject.unwrap_or_default()) {
             (AlertKind::Question, id) => format!("Task {id} has a question for a person."),
             (AlertKind::Approval, id) => format!("Task {id} needs a person's approval."),
+            (AlertKind::Acceptance, id) => format!("Task {id} waits to be accepted."),
             (AlertKind::Stalled, id) => format!("Task {id} has stalled."),
             (AlertKind::Attention, id) => format!("Agent {id} needs a person."),
         };
         let data = AlertData {
             task_id: task.map(|task| task.id),
             title: task.map(|task| task.title.to_string()),
+            question_id: task.and_then(|task| Some(task.question.as_ref()?.id.clone())),
             agent_id: agent,
             agent_name: agent.and_then(|id| self.agent(id)).map(|record| record.agent.address()),
+            owner: agent.and_then(|id| self.agent(id)).map(|it| it.agent.owned_by.clone()),
             detail: detail.into(),
         };
         let alert = Alert { kind, timestamp: self.now, text, data };
@@ -285,7 +340,7 @@ impl<'a> Draft<'a> {
 
     /// Puts news of a task in an agent's inbox and on its connection. Call it before
     /// [`Self::put_task`]. An agent is told nothing of its own doing.
-    pub(crate) fn tell(&mut self, agent: Option<AgentId>, record: &mut TaskRecord, news: News) {
+    pub(crate) fn notify(&mut self, agent: Option<AgentId>, record: &mut TaskRecord, news: News) {
         let Some(agent) = agent else { return };
         let is_own_doing = self.actor == Some(Actor::Agent(agent)) && news != News::Assigned;
         if !is_own_doing {
@@ -295,19 +350,37 @@ impl<'a> Draft<'a> {
                 record.task.delivery = self.delivery_to(agent);
             }
         }
-        match news {
-            News::Assigned => self.push(Some(agent), Push::Assigned, record.task.id),
-            News::Ended => self.push(Some(agent), Push::Result, record.task.id),
-            // An agent on both sides of a task may be a worker, with another job waiting on the other.
-            _ if is_own_doing
-                && (record.task.from_agent != record.task.to_agent || news == News::Withdrawn) => {}
-            _ => self.push(Some(agent), Push::Updated, record.task.id),
+        let push = match news {
+            News::Assigned => Push::Assigned,
+            News::Ended => Push::Result,
+            News::Note
+            | News::Answered
+            | News::Withdrawn
+            | News::Progress
+            | News::Question
+            | News::Stalled
+            | News::Retried
+            | News::Landing
+            | News::Message => Push::Updated,
+        };
+        // A worker can be on both sides of a task, and then one of its jobs waits for what another did.
+        let is_for_other_job =
+            record.task.from_agent == record.task.to_agent && news != News::Withdrawn;
+        if push != Push::Updated || !is_own_doing || is_for_other_job {
+            self.pushes.push((agent, push, record.task.id, news.interrupts()));
+        }
+    }
+
+    /// Lets the sender's connection know when a person has acted in the sender's place.
+    pub(crate) fn push_persons_change(&mut self, record: &TaskRecord) {
+        if self.person().is_some() {
+            self.push(record.task.from_agent, Push::Updated, record.task.id);
         }
     }
 
     /// Sends a task, as it stands at the end of this decision, to an agent's connection.
     pub(crate) fn push(&mut self, agent: Option<AgentId>, push: Push, task: TaskId) {
-        self.pushes.extend(agent.map(|agent| (agent, push, task)));
+        self.pushes.extend(agent.map(|agent| (agent, push, task, false)));
     }
 
     pub(crate) fn finish(mut self, reply: Option<Reply>) -> Decision {
@@ -321,16 +394,17 @@ impl<'a> Draft<'a> {
                 self.put_agent(record);
             }
         }
-        for (agent, push, task) in std::mem::take(&mut self.pushes) {
+        for (agent, push, task, interrupts) in std::mem::take(&mut self.pushes) {
             let to = self.agent(agent).and_then(|record| record.connection);
-            if let (Some(to), Some(record)) = (to, self.held_task(task))
+            if let (Some(to), Some(record)) = (to, self.loaded_task(task))
                 && let Ok(task) = self.show(record.clone())
             {
-                self.signal(Signal::Task { to, push, task: task.into() });
+                self.signal(Signal::Task { to, push, task: task.into(), interrupts });
             }
         }
         self.recount();
         Decision {
+            moved: self.moved(),
             agents: self.agents.into_values().collect(),
             tasks: self.tasks.into_values().collect(),
             effects: self.effects,
@@ -338,9 +412,25 @@ impl<'a> Draft<'a> {
             events: self.events,
             signals: self.signals,
             counters: self.counters,
+            token: self.caller.principal().map(|principal| principal.token.clone()),
             reviewed: self.reviewed,
             reply: self.refusal.map_or(Ok(reply), Err),
         }
+    }
+
+    fn moved(&self) -> Vec<i64> {
+        let state = self.state();
+        let agents = self.agents.iter().filter(|(id, new)| {
+            state.agent(**id).is_some_and(|old| old.agent.project != new.agent.project)
+        });
+        let has_left = |old: &Option<String>, new: &Option<String>| old.is_some() && old != new;
+        let tasks = self.tasks.iter().filter(|(id, new)| {
+            state.open_task(**id).is_some_and(|old| {
+                has_left(&old.project, &new.project)
+                    || has_left(&old.task.to_owner, &new.task.to_owner)
+            })
+        });
+        agents.map(|(id, _)| id.0).chain(tasks.map(|(id, _)| id.0)).collect()
     }
 
     fn recount(&mut self) {
@@ -350,14 +440,21 @@ impl<'a> Draft<'a> {
         }
         for (id, record) in &self.tasks {
             let before = state.open_task(*id).map(|it| it.task.status);
-            // One that is neither open nor new has ended, and so cannot change.
+            // A task that is neither open nor new has ended, so its status cannot have changed.
             if before.is_some() || id.0 > state.counters().last_id {
                 stats.move_task(before, Some(record.task.status));
             }
         }
     }
 
-    fn held_task(&self, id: TaskId) -> Option<&TaskRecord> {
+    fn find_task(&self, id: TaskId) -> Result<Option<TaskRecord>, Error> {
+        match self.loaded_task(id) {
+            Some(record) => Ok(Some(record.clone())),
+            None => self.view.archive.task(id),
+        }
+    }
+
+    fn loaded_task(&self, id: TaskId) -> Option<&TaskRecord> {
         self.tasks.get(&id).or_else(|| self.state().open_task(id))
     }
 

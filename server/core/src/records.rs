@@ -4,16 +4,13 @@
 use std::sync::Arc;
 
 use bridge_protocol::{
-    Agent, AgentId, AgentStatus, Error, File, InboxId, MessageId, News, Subject, Task, TaskId,
-    TaskStatus, Time, params::Repository,
+    Agent, AgentId, AgentStatus, Error, File, InboxId, MessageId, News, Stats, Subject, Task,
+    TaskId, TaskStatus, Time, params::Repository,
 };
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-/// Names and projects are compared in this form.
-pub fn fold(name: &str) -> String {
-    name.to_lowercase()
-}
+use crate::{Scope, fold};
 
 /// One stream, WebSocket link or MCP session. Never reused, even across restarts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,7 +35,7 @@ pub enum Presence {
     Silent,
     /// Its connection closed, or it said that it was leaving.
     Left,
-    /// It was online when the hub stopped, which counts against nobody.
+    /// The agent was online when the hub stopped, so it is expected back.
     Awaited,
 }
 
@@ -61,8 +58,15 @@ pub struct AgentRecord {
     pub reported: AgentStatus,
     /// When the hub last took it offline.
     pub absent_since: Option<Time>,
-    /// The folded names of the tokens whose work it takes. Empty means everyone's.
+    /// The folded names of the people and the tokens whose work it takes unasked.
     pub allow_from: Vec<String>,
+    /// It takes the work of its owner's other tokens too. Otherwise an `allow_from` that is not empty is all
+    /// that it takes.
+    #[serde(default)]
+    pub(crate) allows_own: bool,
+    /// The people whose work its owner has accepted for good. All of an owner's agents in a project have the same.
+    #[serde(default)]
+    pub(crate) guests: Vec<String>,
     pub(crate) repository: Option<Repository>,
     /// A person's pause, which the agent can lengthen and cannot shorten.
     pub(crate) imposed_pause: Option<Time>,
@@ -73,21 +77,50 @@ impl AgentRecord {
         self.presence == Presence::Online
     }
 
+    /// An agent that is silent between requests may be thinking, and one that is awaited has done nothing wrong.
+    fn is_surely_away(&self) -> bool {
+        match self.presence {
+            Presence::Left => true,
+            Presence::Silent => self.channel == Channel::Stream,
+            Presence::Online | Presence::Awaited => false,
+        }
+    }
+
     /// Whether routing may give it work now.
     pub(crate) fn is_available(&self) -> bool {
         self.is_online() && self.agent.takes_routed_work()
     }
 
-    pub(crate) fn allows(&self, token: &str) -> bool {
-        self.allow_from.is_empty() || self.allow_from.contains(&fold(token))
+    /// What the agent does with work or a message from this token of this person.
+    pub fn admits(&self, token: &str, owner: &str) -> Admission {
+        let is_sender = |name: &String| name == owner || *name == fold(token);
+        if self.allow_from.iter().any(is_sender) {
+            Admission::Yes
+        } else if !self.allow_from.is_empty() && !self.allows_own {
+            Admission::No
+        } else if self.is_open_to(owner) {
+            Admission::Yes
+        } else {
+            Admission::Ask
+        }
     }
 
-    /// Whether its project is named after its folder, and so may share that name with a stranger.
+    fn is_open_to(&self, owner: &str) -> bool {
+        self.agent.owned_by == owner
+            || self.guests.iter().chain(&self.allow_from).any(|name| name == owner)
+    }
+
+    pub fn is_in(&self, scope: &Scope) -> bool {
+        scope.covers(self.agent.project.as_deref())
+    }
+
+    /// Whether the agent's project is named after its folder. An unrelated repository may then have the
+    /// same name.
     pub(crate) fn has_guessed_project(&self) -> bool {
         self.repository.as_ref().is_some_and(|repository| repository.folder.is_some())
     }
 
-    /// Whether it is of a project that meant these repositories. Empty means any.
+    /// Whether the agent may take a task that was sent to these repositories. Empty means any.
     pub(crate) fn works_in(&self, repositories: &[String]) -> bool {
         repositories.is_empty()
             || !self.has_guessed_project()
@@ -100,13 +133,37 @@ impl AgentRecord {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Admission {
+    Yes,
+    /// Only once the agent's owner has accepted it.
+    Ask,
+    No,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TaskRecord {
     pub task: Task,
-    /// Everyone that it was ever given to.
+    /// Everyone that it was ever given to. An agent that waits for its owner's yes is not yet among them.
     pub given_to: Vec<AgentId>,
     /// The name of the token that sent it, or that last reassigned it.
-    pub from_owner: String,
+    #[serde(rename = "from_owner")]
+    pub from_token: String,
+    /// A member sent it in person.
+    #[serde(default)]
+    pub(crate) is_from_member: bool,
+    /// The other person of whose task this is a part, if there is one. It is their work too.
+    #[serde(default)]
+    pub(crate) on_behalf_of: Option<String>,
+    /// The projects that its sender may send to.
+    #[serde(default)]
+    pub(crate) scope: Scope,
+    /// The project that it is in, folded: its agent's, or else the one that it waits for.
+    #[serde(default)]
+    pub project: Option<String>,
+    /// The agent for which it needs no further yes.
+    #[serde(default)]
+    pub(crate) accepted_for: Option<AgentId>,
     /// Entry N is attempt N + 1.
     pub attempts: Vec<Attempt>,
     /// How long the chain of tasks is that led to this one, itself included.
@@ -121,15 +178,15 @@ pub struct TaskRecord {
     pub(crate) repositories: Vec<String>,
     /// A model's choice of agent.
     pub preferred: Option<AgentId>,
-    /// It would go to an eligible agent if there were one.
+    /// The task is looking for an agent, and goes to the first that becomes eligible.
     pub(crate) seeking: bool,
-    /// How often it has gone from one agent to another unstarted.
+    /// How often routing has moved the task to another agent before it was started.
     pub moves: u32,
-    /// When its present agent was told of it. A dependency or a pause holds that back.
+    /// When the present assignee was told of the task. A dependency or a pause delays that.
     pub offered_at: Option<Time>,
     /// Its last update, or its agent's last known sign of work.
     pub(crate) lease_from: Time,
-    /// It was given to its own holder again, whose last attempt may therefore not go on.
+    /// The task was reassigned to its own holder, which must start afresh and not resume its attempt.
     #[serde(default)]
     pub(crate) is_restarted: bool,
     /// The dependencies whose results are too long to copy, each with its size. The store keeps one
@@ -139,6 +196,9 @@ pub struct TaskRecord {
     /// Its texts and files were removed, and it takes no more.
     #[serde(default)]
     pub(crate) is_purged: bool,
+    /// How many questions and approvals its holders have asked.
+    #[serde(default)]
+    pub(crate) questions_asked: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -162,19 +222,57 @@ impl TaskRecord {
         Ok(self.task)
     }
 
-    /// The agents that may read it.
+    /// The size of the dependencies' results that the store keeps outside this record.
+    pub(crate) fn shared_bytes(&self) -> usize {
+        self.shared_results.iter().map(|(_, size)| size).sum()
+    }
+
+    /// The agents that may read the task.
     pub fn parties(&self) -> impl Iterator<Item = AgentId> {
         self.task.from_agent.into_iter().chain(self.given_to.iter().copied())
     }
 
-    /// The agent in whose list of things to do it stands.
-    pub fn to_do_by(&self) -> Option<AgentId> {
-        let is_to_do = matches!(self.task.status, TaskStatus::Pending | TaskStatus::InProgress);
-        self.told_agent().filter(|_| is_to_do)
+    /// Whether its agent has not been given it, and so must not even find it in a list.
+    pub fn is_withheld(&self) -> bool {
+        self.task.to_agent.is_some_and(|agent| !self.given_to.contains(&agent))
     }
 
-    /// Its agent, once that has been offered it.
-    pub(crate) fn told_agent(&self) -> Option<AgentId> {
+    /// What `target` does with this task.
+    pub fn admission_to(&self, target: &AgentRecord) -> Admission {
+        let is_senders_own = self.task.from_agent == Some(target.agent.id);
+        let is_for_stranger =
+            self.on_behalf_of.as_ref().is_some_and(|it| !is_senders_own && !target.is_open_to(it));
+        match target.admits(&self.from_token, &self.task.from_owner) {
+            _ if !target.is_in(&self.scope) => Admission::No,
+            Admission::No => Admission::No,
+            Admission::Yes | Admission::Ask if self.accepted_for == Some(target.agent.id) => {
+                Admission::Yes
+            }
+            Admission::Yes if !is_for_stranger => Admission::Yes,
+            Admission::Yes | Admission::Ask => Admission::Ask,
+        }
+    }
+
+    /// The people whose work it is, but for its agent's owner.
+    pub(crate) fn guests(&self) -> impl Iterator<Item = &String> {
+        let senders = [&self.task.from_owner].into_iter().chain(&self.on_behalf_of);
+        senders.filter(|name| self.task.to_owner.as_ref() != Some(name))
+    }
+
+    /// Puts the task in its agent's project, and under that agent's owner.
+    pub fn locate(&mut self, assignee: &Agent) {
+        self.task.to_owner = Some(assignee.owned_by.clone());
+        self.project = assignee.project.as_deref().map(fold);
+    }
+
+    /// The agent whose inbox lists the task as work to do.
+    pub fn to_do_by(&self) -> Option<AgentId> {
+        let is_to_do = matches!(self.task.status, TaskStatus::Pending | TaskStatus::InProgress);
+        self.offered_to().filter(|_| is_to_do)
+    }
+
+    /// The assignee, once the task has been offered to it.
+    pub(crate) fn offered_to(&self) -> Option<AgentId> {
         self.task.to_agent.filter(|_| self.offered_at.is_some())
     }
 
@@ -183,17 +281,32 @@ impl TaskRecord {
         self.routed && self.task.status == TaskStatus::Pending && !self.task.awaits_dependencies()
     }
 
+    /// Whether nothing keeps the task back but the absence of an agent.
+    pub(crate) fn awaits_agent(&self, assignee: Option<&AgentRecord>) -> bool {
+        match self.task.status {
+            TaskStatus::Pending => {
+                !self.task.awaits_dependencies()
+                    && !self.task.awaits_acceptance
+                    && !assignee.is_some_and(AgentRecord::is_online)
+            }
+            TaskStatus::InProgress | TaskStatus::InputRequired => {
+                assignee.is_none_or(AgentRecord::is_surely_away)
+            }
+            TaskStatus::Done | TaskStatus::Failed | TaskStatus::Cancelled => false,
+        }
+    }
+
     /// Whether it would be offered again if its holder vanished.
     pub(crate) fn is_retryable(&self) -> bool {
         self.task.status == TaskStatus::InProgress && self.task.attempt < self.task.max_attempts
     }
 
-    /// The start of the lease at whose end something is to be done, if one is running.
+    /// When the task's lease began. `None` if there would be nothing to do at the lease's end.
     pub(crate) fn lease_start(&self) -> Option<Time> {
         let is_running = match &self.task.question {
             Some(question) => !question.needs_person,
-            // The lease of the task that it waits for covers it.
-            None if self.task.awaits_dependencies() => false,
+            // The dependency has a lease of its own.
+            None if self.task.awaits_dependencies() && !self.task.awaits_acceptance => false,
             None => !self.task.stalled || self.is_retryable(),
         };
         is_running.then_some(self.lease_from)
@@ -226,7 +339,7 @@ pub struct Receipt {
     pub fingerprint: String,
     pub task: Option<TaskId>,
     pub messages: Vec<MessageId>,
-    /// If it was refused and still left something behind, as a late result does.
+    /// The refusal of a write that still changed something, such as a late result that became a note.
     pub refusal: Option<Error>,
     pub at: Time,
 }
@@ -235,7 +348,8 @@ pub struct Receipt {
 pub struct FileRecord {
     pub file: File,
     /// The name of the token that uploaded it.
-    pub owner: String,
+    #[serde(rename = "owner")]
+    pub token: String,
     /// Where the store keeps its bytes.
     pub blob: Uuid,
     pub uploaded_at: Time,
@@ -244,7 +358,8 @@ pub struct FileRecord {
 /// A connection to `/mcp`, which outlives its requests and the hub's process.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Session {
-    pub owner: String,
+    #[serde(rename = "owner")]
+    pub token: String,
     /// The client's name for itself, which it gives only once.
     pub client: Option<String>,
     pub opened_at: Time,
@@ -273,4 +388,12 @@ pub enum WaitEnd {
 
 impl StandingWait {
     pub const LIFETIME: std::time::Duration = std::time::Duration::from_secs(7 * 24 * 60 * 60);
+}
+
+/// The highest id and event number given out so far, and how many there are of everything.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    pub last_id: i64,
+    pub last_seq: i64,
+    pub stats: Stats,
 }

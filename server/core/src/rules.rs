@@ -1,27 +1,40 @@
 //! Sends each command to its rule.
 
+mod acceptance;
 mod addressing;
+mod base;
 mod change;
+mod consent;
 mod delegate;
 mod dependencies;
 mod files;
+mod follow_up;
 mod holder;
+mod idempotency;
 mod identity;
 mod inbox;
+mod landing;
+mod log;
 mod messages;
+mod note;
 mod outcome;
 mod placement;
 mod presence;
 mod prune;
 mod purge;
+mod questions;
+mod repetition;
+mod requirements;
 mod review;
+mod room;
 mod sender;
 mod update;
+mod usage;
 
-use bridge_protocol::{Acknowledged, Error, Noted, Reply, Time};
+use bridge_protocol::{Error, Reply, Time};
 
 use crate::{
-    Caller, Client, Command, Decision, Effect, Presence, Receipt, Retry, Session, View, Write,
+    Caller, Channel, Client, Command, Decision, Effect, Presence, Session, View, Write,
     draft::Draft,
 };
 
@@ -29,19 +42,24 @@ use crate::{
 pub fn decide(view: View, caller: &Caller, command: Command, now: Time) -> Result<Decision, Error> {
     let mut draft = Draft::new(view, caller, now);
     let reply = run(&mut draft, caller, command)?;
+    room::require_in_memory(&draft)?;
     Ok(draft.finish(reply))
 }
 
 fn run(draft: &mut Draft, caller: &Caller, command: Command) -> Result<Option<Reply>, Error> {
     let client = || match caller {
         Caller::Client(client) => Ok::<&Client, _>(client),
-        _ => Err(Error::forbidden("Only an agent's connection can do this.")),
+        Caller::Person(_) | Caller::Hub => {
+            Err(Error::forbidden("Only an agent's connection can do this."))
+        }
     };
+    let connection = client().ok().map(|client| client.connection);
+    room::require_in_store(draft, &command)?;
     let mut reply = None;
     match command {
-        Command::Register { params, automatic } => {
-            reply =
-                Some(Reply::Register(identity::register(draft, client()?, *params, automatic)?));
+        Command::Register { params, automatic, names_own_token } => {
+            let agent = identity::register(draft, client()?, *params, automatic, names_own_token)?;
+            reply = Some(Reply::Register(agent));
         }
         Command::UpdateStatus(params) => {
             reply = Some(Reply::UpdateStatus(presence::update_status(draft, params)?));
@@ -50,25 +68,35 @@ fn run(draft: &mut Draft, caller: &Caller, command: Command) -> Result<Option<Re
             reply = Some(Reply::Delegate(delegate::delegate(draft, *params)?));
         }
         Command::Update(params) => {
-            let connection = client().ok().map(|client| client.connection);
             reply = Some(Reply::Update(update::update(draft, connection, *params)?));
         }
         Command::Message(params) => {
             reply = Some(Reply::SendMessage(messages::send(draft, params)?))
         }
         Command::Acknowledge(ids) => reply = Some(Reply::Ack(inbox::acknowledge(draft, ids)?)),
-        Command::Once(retry, command) => reply = once(draft, caller, retry, *command)?,
+        Command::AppendLog(params) => reply = Some(Reply::AppendLog(log::append(draft, params)?)),
+        Command::Once(retry, command) => {
+            if let Some(receipt) = idempotency::earlier(draft, connection, &retry, &command)? {
+                return idempotency::replay(draft, &command, receipt);
+            }
+            reply = run(draft, caller, *command)?;
+            // What a token may still do with no room is harmless to repeat, and needs no receipt.
+            if room::require_to_go_on(draft).is_ok() {
+                idempotency::record(draft, retry, reply.as_ref())?;
+            }
+        }
         Command::Revive => presence::revive(draft, client()?)?,
         Command::Expire { last_heard } => presence::expire(draft, last_heard),
         Command::Disconnect => {
-            presence::depart(draft, Presence::Left, draft.now);
-            if client()?.channel == crate::Channel::Requests {
+            presence::go_offline(draft, Presence::Left, draft.now);
+            if client()?.channel == Channel::Requests {
                 draft.effect(Effect::SessionClosed(client()?.connection));
             }
         }
         Command::OpenSession { client: name } => {
-            let Client { connection, owner, .. } = client()?;
-            let session = Session { owner: owner.clone(), client: name, opened_at: draft.now };
+            let Client { connection, principal, .. } = client()?;
+            let token = principal.token.to_string();
+            let session = Session { token, client: name, opened_at: draft.now };
             draft.write(Write::SessionOpened(*connection, session));
         }
         Command::Await(agents) => presence::await_return(draft, agents),
@@ -76,6 +104,12 @@ fn run(draft: &mut Draft, caller: &Caller, command: Command) -> Result<Option<Re
         Command::EndPause(agent) => presence::end_pause(draft, agent),
         Command::Pause { agent, until } => {
             reply = Some(Reply::UpdateStatus(presence::pause(draft, agent, until)?));
+        }
+        Command::Retire(agent) => {
+            reply = Some(Reply::UpdateStatus(presence::retire(draft, agent)?))
+        }
+        Command::Unshare { agent, guest } => {
+            reply = Some(Reply::UpdateStatus(acceptance::unshare(draft, agent, &guest)?));
         }
         Command::KeepWait(id, wait) => draft.write(Write::Wait(id, wait)),
         Command::AddFile(record) => files::add(draft, *record)?,
@@ -88,60 +122,4 @@ fn run(draft: &mut Draft, caller: &Caller, command: Command) -> Result<Option<Re
         Command::Prune(leftovers) => prune::prune(draft, *leftovers)?,
     }
     Ok(reply)
-}
-
-/// Runs a command, or answers a repeat of it with its subject as that stands now.
-fn once(
-    draft: &mut Draft,
-    caller: &Caller,
-    Retry { key, fingerprint }: Retry,
-    command: Command,
-) -> Result<Option<Reply>, Error> {
-    let former = match (caller, &command) {
-        (Caller::Client(client), Command::Update(params)) => {
-            update::former_holder(draft, client.connection, params.task_id)
-        }
-        _ => None,
-    };
-    if let Some(actor) = former.or_else(|| draft.actor.clone())
-        && let Some(receipt) = draft.view.archive.receipt(&actor.to_string(), &key)?
-    {
-        if receipt.fingerprint != fingerprint {
-            return Err(Error::conflict(
-                "This idempotency_key was already used with other parameters. Use a new key.",
-            ));
-        }
-        return receipt
-            .refusal
-            .clone()
-            .map_or_else(|| repeat(draft, &command, &receipt).map(Some), Err);
-    }
-    let reply = run(draft, caller, command)?;
-    let (task, messages) = match &reply {
-        Some(Reply::Delegate(task) | Reply::Update(task)) => (Some(task.value.id), Vec::new()),
-        Some(Reply::SendMessage(sent)) => {
-            (None, sent.value.receipts.iter().map(|it| it.id).collect())
-        }
-        _ => (None, Vec::new()),
-    };
-    let receipt =
-        Receipt { fingerprint, task, messages, refusal: draft.refusal.clone(), at: draft.now };
-    let actor = draft.actor()?.to_string();
-    draft.write(Write::Receipt { actor, key: key.to_string(), receipt });
-    Ok(reply)
-}
-
-fn repeat(draft: &Draft, command: &Command, receipt: &Receipt) -> Result<Reply, Error> {
-    let task = |id| draft.show(draft.task(id)?).map(|value| Noted { value, notice: None });
-    let me = || draft.me().map(|record| record.agent.clone());
-    Ok(match (command, receipt.task) {
-        (Command::Delegate(_), Some(id)) => Reply::Delegate(task(id)?),
-        (_, Some(id)) => Reply::Update(task(id)?),
-        (Command::Register { .. }, None) => Reply::Register(Noted { value: me()?, notice: None }),
-        (Command::UpdateStatus(_), None) => Reply::UpdateStatus(me()?),
-        (Command::Message(_), None) => {
-            Reply::SendMessage(messages::receipts(draft, &receipt.messages)?)
-        }
-        (_, None) => Reply::Ack(Acknowledged { read: 0 }),
-    })
 }

@@ -1,26 +1,26 @@
 //! What the rules can see. Agents and open tasks are held in memory with their indexes; history is
 //! looked up in an [`Archive`], so memory does not grow with it.
 
-mod agenda;
 mod groups;
 mod projects;
 mod roster;
 mod router;
+mod scheduler;
+mod tally;
 mod window;
 
 use std::{collections::HashMap, ops::Deref, sync::Arc, time::Duration};
 
 use bridge_protocol::{
-    AgentId, Delivery, Error, FileId, Message, MessageId, Stats, Subject, TaskId, TaskStatus, Time,
-    limits,
+    AgentId, Delivery, Error, FileId, Message, MessageId, Subject, TaskId, TaskStatus, Time, limits,
 };
-use serde::{Deserialize, Serialize};
 
 pub use self::roster::Roster;
-use self::{agenda::Agenda, router::Router, window::Window};
 pub(crate) use self::{groups::Groups, router::Pool};
+use self::{router::Router, scheduler::Scheduler, tally::Tally, window::Window};
 use crate::{
-    AgentRecord, Command, Decision, Effect, FileRecord, Receipt, ReplicaId, TaskRecord, Unread,
+    AgentRecord, Command, Counters, Decision, Effect, FileRecord, Quotas, Receipt, ReplicaId,
+    TaskRecord, Unread,
 };
 
 #[derive(Clone, Copy)]
@@ -41,6 +41,12 @@ pub trait Archive {
     fn same_file(&self, like: &FileRecord) -> Result<Option<FileRecord>, Error>;
     fn shared_result(&self, task: TaskId) -> Result<Option<Arc<str>>, Error>;
     fn tasks_with_file(&self, id: FileId) -> Result<Vec<TaskId>, Error>;
+    /// The tasks that depend on this one, oldest first.
+    fn dependents(&self, id: TaskId) -> Result<Vec<TaskId>, Error>;
+    /// The number of the last line of a task's log, or 0.
+    fn last_log_seq(&self, task: TaskId) -> Result<i64, Error>;
+    /// How much of the store this token has filled.
+    fn stored_bytes(&self, token: &str) -> u64;
 }
 
 /// The settings that the rules follow.
@@ -51,16 +57,9 @@ pub struct Policy {
     pub lease: Duration,
     /// For each agent. Zero lifts the limit.
     pub tasks_per_minute: usize,
+    pub quotas: Quotas,
     /// Whether anything delivers alerts. If not, none are kept.
     pub alerts: bool,
-}
-
-/// The highest id and event number given out so far, and how many there are of everything.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Counters {
-    pub last_id: i64,
-    pub last_seq: i64,
-    pub stats: Stats,
 }
 
 #[derive(Debug)]
@@ -69,19 +68,20 @@ pub struct State {
     counters: Counters,
     roster: Roster,
     router: Router,
-    agenda: Agenda,
+    scheduler: Scheduler,
 
     open_tasks: HashMap<TaskId, TaskRecord>,
     sent: Groups<AgentId, TaskId>,
     assigned: Groups<AgentId, TaskId>,
     started: Groups<AgentId, TaskId>,
     /// By depth, the tasks that an agent has started or at least read.
-    in_hand: Groups<AgentId, (u8, TaskId)>,
+    active: Groups<AgentId, (u8, TaskId)>,
     /// The descendants and the waiting dependents of a task.
     followers: Groups<TaskId, TaskId>,
     seeking: Groups<Pool, TaskId>,
+    open_by_token: Tally,
 
-    /// A restart forgets these two, which costs no more than one window's worth.
+    /// For the rate limits. A restart forgets both, which lets through one extra window at most.
     recent_tasks: Window<AgentId>,
     recent_messages: Window<[AgentId; 2]>,
 }
@@ -109,25 +109,26 @@ impl State {
             counters,
             roster: Roster::default(),
             router: Router::default(),
-            agenda: Agenda::new(policy.lease, now),
+            scheduler: Scheduler::new(policy.lease, now),
             open_tasks: HashMap::new(),
             sent: Groups::default(),
             assigned: Groups::default(),
             started: Groups::default(),
-            in_hand: Groups::default(),
+            active: Groups::default(),
             followers: Groups::default(),
             seeking: Groups::default(),
+            open_by_token: Tally::default(),
             recent_tasks: Window::new(Duration::from_secs(60)),
             recent_messages: Window::new(limits::MESSAGE_WINDOW),
         };
         agents.into_iter().for_each(|record| state.put_agent(record));
         for record in open_tasks {
-            // Marks are not stored, so look again at every task that may have had one.
+            // The review queue is not stored, so queue every task that may have been in it.
             if record.is_routable()
                 || record.offered_at.is_none()
                 || record.task.parent_task.is_some()
             {
-                state.agenda.mark([record.task.id]);
+                state.scheduler.mark([record.task.id]);
             }
             state.put_task(record);
         }
@@ -137,7 +138,7 @@ impl State {
     pub fn apply(&mut self, decision: &Decision) {
         let is_new = |id: i64, counters: Counters| id > counters.last_id;
         if let Some(task) = decision.reviewed {
-            self.agenda.unmark(task);
+            self.scheduler.unmark(task);
         }
         decision.agents.iter().for_each(|record| self.put_agent(record.clone()));
         for record @ TaskRecord { task, .. } in &decision.tasks {
@@ -157,13 +158,14 @@ impl State {
                 }
                 Effect::AgentPruned(id) => {
                     if let Some(record) = self.roster.remove(*id) {
-                        self.agenda.index_agent(&record, false);
+                        self.scheduler.index_agent(&record, false);
                         self.mark_tasks_waiting_for(&record);
                     }
                 }
                 Effect::Message(_)
                 | Effect::SessionClosed(_)
                 | Effect::Alert(..)
+                | Effect::Logged { .. }
                 | Effect::TaskPruned(_) => {}
             }
         }
@@ -173,17 +175,17 @@ impl State {
     /// The next command that time or earlier changes call for. Run these as the hub until there is
     /// none. `worked_at` gives an agent's last sign of work.
     pub fn due(&self, now: Time, worked_at: impl Fn(AgentId) -> Option<Time>) -> Option<Command> {
-        if let Some(agent) = self.agenda.ended_pause(now) {
+        if let Some(agent) = self.scheduler.ended_pause(now) {
             return Some(Command::EndPause(agent));
         }
-        let task = self.agenda.task_to_review(now)?;
-        let worked_at = self.open_task(task).and_then(TaskRecord::told_agent).and_then(worked_at);
+        let task = self.scheduler.task_to_review(now)?;
+        let worked_at = self.open_task(task).and_then(TaskRecord::offered_to).and_then(worked_at);
         Some(Command::Review { task, worked_at })
     }
 
     /// Starts every lease afresh, because the hub has not been running.
     pub fn wake_up(&mut self, now: Time) {
-        self.agenda.wake_up(now);
+        self.scheduler.wake_up(now);
     }
 
     /// Whether the agent last came online on this replica.
@@ -195,12 +197,12 @@ impl State {
         self.policy
     }
 
-    pub(crate) fn counters(&self) -> Counters {
+    pub fn counters(&self) -> Counters {
         self.counters
     }
 
     pub(crate) fn lease_has_run_out(&self, start: Time, now: Time) -> bool {
-        self.agenda.has_run_out(start, now)
+        self.scheduler.has_run_out(start, now)
     }
 
     /// The agents that routing may pick, best first.
@@ -216,6 +218,11 @@ impl State {
         self.open_tasks.get(&id)
     }
 
+    /// How much of its quota on open tasks a token has used.
+    pub(crate) fn open_tasks_of(&self, token: &str) -> usize {
+        self.open_by_token.get(token)
+    }
+
     /// An agent's open tasks, oldest first.
     pub(crate) fn assigned_to(&self, agent: AgentId) -> impl Iterator<Item = &TaskRecord> {
         self.assigned.get(&agent).map(|id| &self.open_tasks[&id])
@@ -226,11 +233,11 @@ impl State {
     }
 
     /// The depth of the deepest task that an agent may be working on.
-    pub(crate) fn depth_in_hand(&self, agent: AgentId) -> u8 {
-        self.in_hand.last(&agent).map_or(0, |(depth, _)| depth)
+    pub(crate) fn active_depth(&self, agent: AgentId) -> u8 {
+        self.active.last(&agent).map_or(0, |(depth, _)| depth)
     }
 
-    /// Whether its conversation is in the middle of something that another could not take over.
+    /// Whether the agent has started or sent open tasks, which another conversation could not take over.
     pub(crate) fn has_commitments(&self, agent: AgentId) -> bool {
         self.started.len(&agent) + self.sent.len(&agent) > 0
     }
@@ -253,26 +260,31 @@ impl State {
         let id = record.agent.id;
         let old = self.roster.remove(id);
         if let Some(old) = &old {
-            self.agenda.index_agent(old, false);
+            self.scheduler.index_agent(old, false);
         }
-        self.agenda.index_agent(&record, true);
+        self.scheduler.index_agent(&record, true);
         if old.as_ref().is_none_or(|old| router::changes_routing(old, &record)) {
-            if let Some(old) = old.filter(|old| old.project_key() != record.project_key()) {
+            let has_left = |old: &AgentRecord| {
+                old.project_key() != record.project_key()
+                    || old.agent.shared_with != record.agent.shared_with
+                    || !record.agent.is_worker
+            };
+            if let Some(old) = old.filter(has_left) {
                 self.mark_tasks_waiting_for(&old);
             }
             self.router.put(&record, self.assigned.len(&id));
-            self.agenda.mark(self.assigned.get(&id));
-            self.agenda
+            self.scheduler.mark(self.assigned.get(&id));
+            self.scheduler
                 .mark(self.router.pools_of(id).iter().flat_map(|pool| self.seeking.get(pool)));
         }
         self.roster.insert(record);
     }
 
-    /// A worker has left its project, whose tasks may now go to a conversation.
+    /// A worker has left its project or stopped sharing it, so its tasks may now go to a conversation.
     fn mark_tasks_waiting_for(&mut self, gone: &AgentRecord) {
         if gone.agent.is_worker {
             let pools = Pool::served_by(&gone.agent);
-            self.agenda.mark(pools.iter().flat_map(|pool| self.seeking.get(pool)));
+            self.scheduler.mark(pools.iter().flat_map(|pool| self.seeking.get(pool)));
         }
     }
 
@@ -283,7 +295,7 @@ impl State {
             self.index_task(old, false);
         }
         if record.task.status.has_ended() {
-            self.agenda.mark(self.followers.get(&id));
+            self.scheduler.mark(self.followers.get(&id));
         } else {
             self.index_task(&record, true);
             self.open_tasks.insert(id, record);
@@ -295,15 +307,16 @@ impl State {
 
     fn index_task(&mut self, record: &TaskRecord, present: bool) {
         let task = &record.task;
-        self.agenda.index_task(record, present);
+        self.scheduler.index_task(record, present);
+        self.open_by_token.set(&record.from_token, record.units(), present);
         if let Some(sender) = task.from_agent {
             self.sent.set(sender, task.id, present);
         }
         if let Some(agent) = task.to_agent {
-            let is_in_hand = task.status != TaskStatus::Pending || task.delivery == Delivery::Read;
+            let is_active = task.status != TaskStatus::Pending || task.delivery == Delivery::Read;
             self.assigned.set(agent, task.id, present);
             self.started.set(agent, task.id, present && task.status.is_started());
-            self.in_hand.set(agent, (record.depth, task.id), present && is_in_hand);
+            self.active.set(agent, (record.depth, task.id), present && is_active);
         }
         let awaited = task.depends_on.iter().filter(|_| task.awaits_dependencies());
         for leader in awaited.chain(&record.ancestors) {

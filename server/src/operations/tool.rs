@@ -5,11 +5,10 @@ use std::sync::Arc;
 use bridge_protocol::{Call, Error, tools::Presenter};
 use serde_json::json;
 
-use super::{call, fetch::acknowledge, heartbeat, note_work};
+use super::{call, fetch::acknowledge, heartbeat};
 use crate::{connection::Connection, hub::Hub};
 
-/// Returns the text of the result. `agent_key` is added to it, for a caller that has just been
-/// given one.
+/// Returns the text of the tool's result. Pass `agent_key` to hand a new key to the model in that text.
 pub(crate) async fn call_tool(
     hub: &Hub,
     connection: &Arc<Connection>,
@@ -18,14 +17,14 @@ pub(crate) async fn call_tool(
 ) -> Result<String, Error> {
     let presenter = Presenter::prepare(&mut request.request);
     let reply = call(hub, connection, request).await;
-    note_work(hub, connection);
-    let reply = reply?;
-    let mut output = presenter.present(json!(reply), connection.agent().ok());
+    heartbeat::record_work(hub, connection);
+    let mut output = reply.map(|reply| presenter.present(json!(reply), connection.agent().ok()))?;
     if let Some(key) = agent_key {
         output.insert("agent_key", key);
         output.insert("next", "Pass this agent_key in every later call, and keep it to yourself.");
     }
-    let inbox = heartbeat(hub, connection, false).await.ok();
+    // The call has succeeded, so a failure here only leaves the inbox's count out of the result.
+    let inbox = heartbeat::reply(hub, connection, false).await;
     acknowledge(hub, connection, output.read().to_vec()).await;
-    Ok(output.finish(inbox.as_ref()))
+    Ok(output.finish(inbox.as_ref().ok()))
 }

@@ -1,5 +1,5 @@
-//! Backups. One is a SQLite file with the hub's tables and the bytes of its files, so making one
-//! and restoring one are the same copy, between engines of any kind.
+//! A backup is a SQLite file with the hub's tables and the bytes of its files. Backing up and
+//! restoring are therefore the same copy, in opposite directions.
 
 use std::{
     fs::File,
@@ -24,18 +24,20 @@ use super::{
 };
 use crate::data_dir;
 
-/// Rows are handed on in portions of about this size.
-const PORTION_BYTES: usize = 4 << 20;
+/// Rows are inserted in groups of about this size.
+const BULK_BYTES: usize = 4 << 20;
 
-/// Every other table is copied row by row. Of the head only the counters last, the feed is for
-/// running replicas, and chunks are copied with their files. A restore must not bring back a used
-/// link or an ended session.
+/// All other tables are copied row by row. Of the head, only the counters and the sums are copied. The feed is
+/// for running replicas, and chunks are copied with their files. Sign-ins stay out so that a
+/// restore cannot bring back a used link or an ended session.
 const NOT_COPIED: [&str; 4] = ["head", "feed", "chunks", "sign_ins"];
+/// A hub writes to these tables just by starting, and the backup's rows replace those.
+const WRITTEN_AT_START: [&str; 4] = ["facts", "sessions", "waits", "token_changes"];
 
-/// One end of a copy.
-struct End<'a> {
+/// The source or the target of a copy.
+struct Side<'a> {
     db: &'a dyn Engine,
-    /// Where its files' bytes are, unless they are in the database.
+    /// The directory with the bytes of files, unless they are in the database.
     files: Option<PathBuf>,
 }
 
@@ -50,7 +52,7 @@ impl Storage {
             ensure!(dir.is_dir(), "there is no directory {}", dir.display());
             let draft = NamedTempFile::new_in(&dir)?.into_temp_path();
             let backup = Sqlite::create_backup(&draft, format)?;
-            let stats = copy(self.end(&*source), End { db: &backup, files: None }, format)?;
+            let stats = copy(self.side(&*source), Side { db: &backup, files: None }, format)?;
             drop(backup);
             draft.persist_noclobber(file)?;
             data_dir::sync(&dir)?;
@@ -77,7 +79,7 @@ impl Storage {
             None => None,
         };
         let target = Store::open(self)?;
-        copy(End { db: &source, files: None }, self.end(&*target.db), MIGRATIONS.len())
+        copy(Side { db: &source, files: None }, self.side(&*target.db), MIGRATIONS.len())
             .with_context(|| format!("cannot restore into {self}"))
     }
 
@@ -91,7 +93,7 @@ impl Storage {
         Ok(copy.into_temp_path())
     }
 
-    /// The database and its format, as they are: neither created nor migrated.
+    /// Opens the database without creating or migrating it, and returns its format too.
     fn existing(&self) -> anyhow::Result<(usize, Box<dyn Engine>)> {
         let (format, db): (_, Box<dyn Engine>) = match &self.postgres {
             Some(url) => {
@@ -108,12 +110,12 @@ impl Storage {
         Ok((format, db))
     }
 
-    fn end<'a>(&self, db: &'a dyn Engine) -> End<'a> {
-        End { db, files: self.files() }
+    fn side<'a>(&self, db: &'a dyn Engine) -> Side<'a> {
+        Side { db, files: self.files() }
     }
 }
 
-fn copy(from: End, to: End, format: usize) -> anyhow::Result<Stats> {
+fn copy(from: Side, to: Side, format: usize) -> anyhow::Result<Stats> {
     let mut batch = Batch::begin(to.db)?;
     for table in [Table::Agents, Table::Tasks, Table::Files, Table::Tokens] {
         let name = table.shape().name;
@@ -122,14 +124,14 @@ fn copy(from: End, to: End, format: usize) -> anyhow::Result<Stats> {
             "it is not empty: it has {name}"
         );
     }
-    // A hub that has only been started has written these, and the backup's take their place.
-    for table in [Table::Facts, Table::Sessions, Table::Waits] {
-        to.db.execute(&format!("DELETE FROM {}", table.shape().name), &[])?;
-    }
     from.db.begin_read()?;
-    batch.head.counters = Snapshot(from.db).head()?.counters;
+    let head = Snapshot(from.db).head()?;
+    (batch.head.counters, batch.head.stored) = (head.counters, head.stored);
     // The names come from our own schema and never from a backup's, since they go into statements.
     for (table, columns) in Sqlite::create_backup(":memory:".as_ref(), format)?.tables()? {
+        if WRITTEN_AT_START.contains(&&*table) {
+            to.db.execute(&format!("DELETE FROM {table}"), &[])?;
+        }
         if !NOT_COPIED.contains(&&*table) {
             copy_rows(from.db, to.db, &table, &columns)?;
         }
@@ -148,7 +150,7 @@ fn copy_rows(from: &dyn Engine, to: &dyn Engine, table: &str, columns: &str) -> 
     let (mut rows, mut size) = (Vec::new(), 0);
     from.each(&format!("SELECT {columns} FROM {table}"), &[], &mut |row| {
         size += rows.push_mut(row).size();
-        if size >= PORTION_BYTES {
+        if size >= BULK_BYTES {
             size = 0;
             to.insert(table, columns, std::mem::take(&mut rows))?;
         }
@@ -158,11 +160,11 @@ fn copy_rows(from: &dyn Engine, to: &dyn Engine, table: &str, columns: &str) -> 
 }
 
 fn copy_bytes(
-    from: &End,
-    to: &End,
+    from: &Side,
+    to: &Side,
     FileRecord { file, blob, .. }: &FileRecord,
 ) -> anyhow::Result<()> {
-    let path = |end: &End| end.files.as_deref().map(|dir| blob_path(dir, *blob));
+    let path = |side: &Side| side.files.as_deref().map(|dir| blob_path(dir, *blob));
     let source =
         path(from).map(File::open).transpose().context("if it was pruned just now, try again")?;
     let mut target = path(to).as_deref().map(bridge_disk::open_private).transpose()?;

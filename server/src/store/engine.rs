@@ -3,7 +3,7 @@
 
 use std::ops::ControlFlow;
 
-use bridge_core::ReplicaId;
+use bridge_core::{ReplicaId, Scope};
 use bridge_protocol::Time;
 
 use super::{
@@ -12,9 +12,9 @@ use super::{
     value::{Row, Value},
 };
 
-/// One connection. Its calls block.
+/// One connection to a database. Its calls block.
 pub(super) trait Engine: Send {
-    /// Hands over rows until `take` has had enough. `take` must not use the connection.
+    /// Passes each row to `take`, until `take` breaks. `take` must not use the connection.
     fn each(
         &self,
         sql: &str,
@@ -22,11 +22,11 @@ pub(super) trait Engine: Send {
         take: &mut dyn FnMut(Row) -> Result<ControlFlow<()>>,
     ) -> Result<()>;
 
-    /// Returns how many rows it changed.
+    /// Returns how many rows the statement changed.
     fn execute(&self, sql: &str, params: &[Value]) -> Result<u64>;
 
-    /// Each row takes the place of any that has its key. No two have the same. If this or
-    /// [`Self::delete`] fails, it may be the next call that says so.
+    /// Inserts rows with distinct keys, each in place of any row that has its key. A failure of
+    /// this method or of [`Self::delete`] may show only in the next call.
     fn put(&self, table: Table, rows: Vec<Row>) -> Result<()>;
 
     /// Adds rows to a table of any format, whose columns need not be those of [`Table::shape`].
@@ -37,15 +37,16 @@ pub(super) trait Engine: Send {
     /// Starts a transaction in which all queries see the same moment.
     fn begin_read(&self) -> Result<()>;
 
-    /// Takes the write lock. Returns a row that ends in the head's record, and the time by the database's clock.
+    /// Takes the write lock. Returns a row that ends in the head's record, and the time by the
+    /// database's clock.
     fn begin_write(&self) -> Result<(Row, Time)>;
 
-    /// Has the commit tell other replicas of itself, if there can be any.
-    fn hint(&self, _from: ReplicaId) -> Result<()> {
+    /// Makes the commit notify the other replicas. An engine that cannot have replicas does nothing.
+    fn notify_replicas(&self, _from: ReplicaId) -> Result<()> {
         Ok(())
     }
 
-    /// Leaves nothing of deleted rows in the database's files, where that is in the hub's power.
+    /// Erases what deleted rows have left in the database's files, if the engine can.
     fn scrub(&self) -> Result<()> {
         Ok(())
     }
@@ -72,7 +73,7 @@ impl dyn Engine + '_ {
         Ok(entries)
     }
 
-    /// For a statement that finds at most one row.
+    /// Runs a statement that finds at most one row.
     pub(super) fn one<T>(
         &self,
         sql: &str,
@@ -118,17 +119,32 @@ impl Conditions {
         }
     }
 
+    /// Keeps the rows whose `project` is in the scope.
+    pub(super) fn and_within(&mut self, project: &str, scope: &Scope) {
+        let names: Vec<_> = scope.projects().iter().map(|name| self.bind(&**name)).collect();
+        self.and_if(!scope.is_unlimited(), &format!("{project} IN ({})", names.join(", ")));
+    }
+
+    /// Keeps the rows whose `column` has one of these values. The list is padded to one of a few lengths, because each
+    /// text of a statement is prepared and kept.
+    pub(super) fn and_among(&mut self, column: &str, mut values: Vec<Value>) {
+        let length = [1, 8, 32].into_iter().find(|it| *it >= values.len());
+        values.resize(length.unwrap_or(values.len().next_multiple_of(128)), Value::Null);
+        let names: Vec<_> = values.into_iter().map(|value| self.bind(value)).collect();
+        self.clauses.push(format!("{column} IN ({})", names.join(", ")));
+    }
+
     pub(super) fn and_if(&mut self, is_in_use: bool, clause: &str) {
         self.clauses.extend(is_in_use.then(|| clause.into()));
     }
 
-    /// Adds a parameter, and returns how a statement names it.
+    /// Adds a parameter, and returns its placeholder.
     pub(super) fn bind(&mut self, value: impl Into<Value>) -> String {
         self.params.push(value.into());
         format!("?{}", self.params.len())
     }
 
     pub(super) fn sql(&self) -> String {
-        self.clauses.join(" AND ")
+        if self.clauses.is_empty() { "true".into() } else { self.clauses.join(" AND ") }
     }
 }

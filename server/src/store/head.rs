@@ -1,4 +1,6 @@
-//! The one row that every commit rewrites.
+//! The head is the one row that every commit rewrites. It holds the counters, what each token has stored, and the running replicas.
+
+use std::{cell::RefCell, collections::BTreeMap};
 
 use bridge_core::{Counters, ReplicaId};
 use bridge_protocol::Time;
@@ -8,7 +10,7 @@ use uuid::Uuid;
 use super::{
     Result,
     engine::Engine,
-    unavailable,
+    error::damaged,
     value::{Row, json, values},
 };
 
@@ -18,19 +20,26 @@ const KEY: i64 = 1;
 pub(crate) struct Head {
     pub(crate) commits: i64,
     pub(crate) counters: Counters,
-    /// Those that are running, in the order in which they started.
+    /// The running replicas, in the order in which they started.
     pub(crate) replicas: Vec<Replica>,
+    /// How many bytes each token has stored.
+    #[serde(default)]
+    pub(super) stored: RefCell<BTreeMap<String, u64>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Replica {
     pub(crate) id: ReplicaId,
-    /// The id of its data directory.
-    pub(crate) home: Uuid,
+    #[serde(rename = "home")]
+    pub(crate) data_dir_id: Uuid,
     pub(crate) seen_at: Time,
 }
 
 impl Head {
+    pub(crate) fn stored_by(&self, token: &str) -> u64 {
+        self.stored.borrow().get(token).copied().unwrap_or(0)
+    }
+
     /// Gives a new database its head.
     pub(super) fn create(db: &dyn Engine) -> Result<()> {
         db.execute(
@@ -42,7 +51,7 @@ impl Head {
 
     pub(super) fn row(db: &dyn Engine) -> Result<Row> {
         db.one("SELECT record FROM head WHERE id = 1", &[], Ok)?
-            .ok_or_else(|| unavailable("it is damaged: it has no head"))
+            .ok_or_else(|| damaged("it has no head"))
     }
 
     pub(super) fn to_row(&self) -> Row {

@@ -1,4 +1,4 @@
-//! A stretch of a list, bounded in entries and in bytes.
+//! A page of a list, bounded in entries and in bytes.
 
 use std::ops::ControlFlow;
 
@@ -14,7 +14,7 @@ pub(crate) struct Page<T> {
 }
 
 impl<T> Page<T> {
-    /// The cursor of the page after this one, if there is one.
+    /// The cursor for the next page, if there are more entries.
     pub(crate) fn next<K>(&self, key_of: impl FnOnce(&T) -> K) -> Option<K> {
         self.entries.last().filter(|_| self.has_more).map(key_of)
     }
@@ -28,7 +28,7 @@ impl<T> Page<T> {
         Self { entries: Vec::new(), has_more: false, limit, weight: 0 }
     }
 
-    /// Takes entries until there is one for which it has no room.
+    /// Adds entries until the page is full.
     pub(super) fn fill(
         mut self,
         entries: impl Iterator<Item = Result<T>>,

@@ -1,4 +1,5 @@
-//! The PostgreSQL engine, which any number of replicas share. The write lock is that on the head row.
+//! The PostgreSQL engine, which any number of replicas share. The lock on the head row is the write
+//! lock.
 
 mod address;
 mod schema;
@@ -12,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, bail};
+use anyhow::{anyhow, bail};
 use bridge_core::ReplicaId;
 use bridge_protocol::Time;
 use futures_util::{StreamExt, TryStreamExt, future::ready, stream};
@@ -28,9 +29,9 @@ use self::session::Session;
 use super::{
     Result,
     engine::Engine,
+    error::{LOCKED, PublicCause, damaged, failure},
     require_known_format,
     tables::Table,
-    unavailable,
     value::{Row, Value},
 };
 
@@ -38,21 +39,22 @@ use super::{
 const LOCK: &str = "SELECT (SELECT format FROM agent_bridge),
                            (extract(epoch FROM clock_timestamp()) * 1000)::bigint, record
                     FROM (SELECT record FROM head WHERE id = 1 FOR UPDATE) AS locked";
-/// Ends the session that holds the lock, if it has been waiting for its replica for a while. A
-/// timeout of the server's own would miss a replica that froze in the middle of a statement. One
-/// that waits for a disk or a standby is left alone: its commit would show before it was safe.
+/// Ends the session that holds the lock, if that session has been waiting for its replica for a
+/// while. PostgreSQL's own timeouts would miss a replica that froze in the middle of a statement. A
+/// session that waits for a disk or a standby is left alone, because ending it would make its
+/// commit visible before it is durable.
 const EVICT: &str = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
                      WHERE backend_xid = (SELECT xmax FROM head WHERE id = 1)
                        AND wait_event_type = 'Client'
                        AND state_change < clock_timestamp() - interval '2 seconds'";
-/// Of a second each.
+/// Each try waits for the lock for one second.
 const LOCK_TRIES: usize = 10;
-/// Rows are sent in portions of about this size.
-const PORTION_BYTES: usize = 4 << 20;
+/// Rows are sent in groups of about this size.
+const BULK_BYTES: usize = 4 << 20;
 const CHANNEL: &str = "agent_bridge";
 const LISTEN_RETRY: Duration = Duration::from_secs(1);
 
-/// Any failure closes its session. The next transaction opens another.
+/// Any failure closes the session, and the next transaction opens a new session.
 pub(super) struct Postgres {
     url: PostgresUrl,
     session: RefCell<Option<Session>>,
@@ -67,7 +69,9 @@ impl Postgres {
     fn with<T>(&self, work: impl FnOnce(&mut Session) -> anyhow::Result<T>) -> anyhow::Result<T> {
         let mut session = match self.session.take() {
             Some(session) => session,
-            None if self.is_in_transaction.get() => bail!("the transaction was lost"),
+            None if self.is_in_transaction.get() => {
+                bail!(PublicCause("the transaction was lost".into()))
+            }
             None => Session::open(&self.url)?,
         };
         let outcome = work(&mut session)?;
@@ -75,10 +79,11 @@ impl Postgres {
         Ok(outcome)
     }
 
-    /// A session that has lain idle may have been closed, which is no reason to fail.
+    /// Begins a transaction. The server may have closed an idle session, so a failure on an old
+    /// session is retried once on a new session.
     fn begin(&self, script: &str) -> anyhow::Result<()> {
-        let (was_open, begin) =
-            (self.session.borrow().is_some(), || self.with(|it| it.script(script)));
+        let was_open = self.session.borrow().is_some();
+        let begin = || self.with(|session| session.script(script));
         begin().or_else(|error| if was_open { begin() } else { Err(error) })?;
         self.is_in_transaction.set(true);
         Ok(())
@@ -88,12 +93,9 @@ impl Postgres {
         self.begin("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '1s'")?;
         self.with(|session| {
             let (client, statement) = (session.client.clone(), session.prepare(LOCK)?);
-            let head = read(
-                &session
-                    .wait(client.query_opt(&statement, &[]))?
-                    .context("it is damaged: it has no head")?,
-            )?;
-            // A newer replica may have migrated it since this one started.
+            let head = session.wait(client.query_opt(&statement, &[]))?;
+            let head = read(&head.ok_or_else(|| damaged("it has no head"))?)?;
+            // A newer replica may have migrated the database since this replica started.
             require_known_format(head.integer(0)? as usize)?;
             Ok(head)
         })
@@ -119,12 +121,12 @@ impl Postgres {
             let mut rows = rows.drain(..).peekable();
             while rows.peek().is_some() {
                 let (mut arrays, mut size) = (vec![Vec::new(); columns.len()], 0);
-                while let Some(row) = rows.next_if(|_| size < PORTION_BYTES) {
+                while let Some(row) = rows.next_if(|_| size < BULK_BYTES) {
                     size += row.size();
                     arrays.iter_mut().zip(row.0).for_each(|(array, value)| array.push(value));
                 }
                 session.defer(&sql, arrays)?;
-                if size >= PORTION_BYTES {
+                if size >= BULK_BYTES {
                     session.wait(ready(Ok(())))?;
                 }
             }
@@ -200,10 +202,10 @@ impl Engine for Postgres {
                 tracing::warn!("took the write lock from a replica that had stopped");
             }
         }
-        Err(unavailable("something else holds its write lock"))
+        Err(failure(anyhow!(PublicCause(LOCKED.into()))))
     }
 
-    fn hint(&self, from: ReplicaId) -> Result<()> {
+    fn notify_replicas(&self, from: ReplicaId) -> Result<()> {
         self.with(|session| {
             session.defer("SELECT pg_notify(?1, ?2)", vec![CHANNEL.to_owned(), from.0.to_string()])
         })
@@ -217,29 +219,37 @@ impl Engine for Postgres {
     }
 
     fn roll_back(&self) {
-        if self.is_in_transaction.get() {
-            self.with(|session| session.script("ROLLBACK")).ok();
-            self.is_in_transaction.set(false);
+        if !self.is_in_transaction.get() {
+            return;
         }
+        // A failure closes the session, and the server then rolls back by itself.
+        if let Err(error) = self.with(|session| session.script("ROLLBACK")) {
+            tracing::debug!("cannot roll back: {}", failure(error));
+        }
+        self.is_in_transaction.set(false);
     }
 }
 
 impl PostgresUrl {
-    /// Calls `hinted` with the sender of each hint. Those sent while it is cut off are missed.
-    pub(crate) async fn listen_for_ever(&self, hinted: impl Fn(ReplicaId)) {
+    /// Calls `on_commit` with each replica that announces a commit, and never returns.
+    /// Announcements are missed while the connection is down.
+    pub(crate) async fn listen(&self, on_commit: impl Fn(ReplicaId)) {
         let listen = async || {
             let (client, mut connection) = self.connect().await?;
             let messages = stream::poll_fn(|context| connection.poll_message(context));
-            let hints = messages.map(|message| {
-                if let AsyncMessage::Notification(hint) = message?
-                    && let Ok(from) = hint.payload().parse()
+            let notifications = messages.map(|message| {
+                if let AsyncMessage::Notification(notification) = message?
+                    && let Ok(from) = notification.payload().parse()
                 {
-                    hinted(ReplicaId(from));
+                    on_commit(ReplicaId(from));
                 }
                 Ok(())
             });
             let subscription = format!("LISTEN {CHANNEL}");
-            tokio::try_join!(client.batch_execute(&subscription), hints.try_collect::<()>())?;
+            tokio::try_join!(
+                client.batch_execute(&subscription),
+                notifications.try_collect::<()>()
+            )?;
             anyhow::Ok(())
         };
         loop {
@@ -284,9 +294,4 @@ fn read(row: &tokio_postgres::Row) -> anyhow::Result<Row> {
 fn is_lock_timeout(error: &anyhow::Error) -> bool {
     error.downcast_ref().and_then(tokio_postgres::Error::code)
         == Some(&SqlState::LOCK_NOT_AVAILABLE)
-}
-
-fn failure(error: anyhow::Error) -> bridge_protocol::Error {
-    // Further lines are PostgreSQL's details, which may quote a row.
-    unavailable(format!("{error:#}").lines().next().unwrap_or_default())
 }

@@ -3,11 +3,12 @@
 use std::{collections::HashMap, sync::Arc};
 
 use bridge_core::{
-    AgentRecord, ConnectionId, FileRecord, Policy, Session, StandingWait, State, TaskRecord, fold,
+    AgentRecord, ConnectionId, FileRecord, Policy, Scope, Session, StandingWait, State, TaskRecord,
+    fold,
 };
 use bridge_protocol::{
-    AgentId, AgentStatus, Alert, FileId, HistoryEntry, Note, Stats, Subject, Task, TaskDetail,
-    TaskId, TaskStatus, Time, limits, params::ListAgents,
+    AgentId, AgentStatus, Alert, FileId, HistoryEntry, Note, Subject, Task, TaskDetail, TaskId,
+    Time, limits, params::ListAgents,
 };
 use uuid::Uuid;
 
@@ -18,7 +19,7 @@ use super::{
     value::{Row, values},
 };
 
-/// A task is read with its newest notes. Its history has them all.
+/// A task is read with this many of its newest notes. Its history has all of them.
 const NOTES: usize = 100;
 
 /// The database at one moment.
@@ -40,23 +41,19 @@ impl Snapshot<'_> {
         Head::row(self.0)?.record()
     }
 
-    pub(crate) fn stats(self) -> Result<Stats> {
-        Ok(self.head()?.counters.stats)
-    }
-
-    /// What the rules hold in memory.
+    /// Loads the state that the writer holds in memory for the rules.
     pub(crate) fn state(self, policy: Policy, now: Time) -> Result<State> {
         let (agents, open_tasks) = self.live_records()?;
         Ok(State::new(policy, now, self.head()?.counters, agents, open_tasks))
     }
 
-    /// The agents and the open tasks. A hub cannot start without them, so a migration reads them
-    /// before it commits, and leaves a damaged store as it was.
+    /// The agents and the open tasks.
     pub(super) fn live_records(self) -> Result<(Vec<AgentRecord>, Vec<TaskRecord>)> {
         let agents = self.0.all("SELECT record FROM agents", &[], Row::record)?;
         let open =
             "SELECT record FROM tasks WHERE status IN ('PENDING', 'IN_PROGRESS', 'INPUT_REQUIRED')";
-        // Format 1 copied a result of any length to each dependent. In memory they share one.
+        // Format 1 copied a result of any length to each dependent. In memory the dependents share
+        // one copy.
         let mut results = HashMap::new();
         let open_tasks = self.0.all(open, &[], |row| {
             let mut record: TaskRecord = row.record()?;
@@ -75,21 +72,8 @@ impl Snapshot<'_> {
         self.0.one("SELECT record FROM agents WHERE id = ?1", &values![id], Row::record)
     }
 
-    /// Whether one of a token's agents may read the task.
-    pub(crate) fn is_party(self, owner: &str, task: &TaskRecord) -> Result<bool> {
-        for id in task.parties() {
-            if self
-                .0
-                .exists("SELECT id FROM agents WHERE id = ?1 AND owner = ?2", &values![id, owner])?
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Oldest first.
-    pub(crate) fn agents(self, filter: &ListAgents) -> Result<Page<AgentRecord>> {
+    /// Lists agents, oldest first.
+    pub(crate) fn agents(self, scope: &Scope, filter: &ListAgents) -> Result<Page<AgentRecord>> {
         let mut wanted = Conditions::default();
         let after = filter.after.unwrap_or(AgentId(0));
         let order = if filter.live_first { "status = 'OFFLINE', id" } else { "id" };
@@ -100,36 +84,44 @@ impl Snapshot<'_> {
         } else {
             wanted.and("id > ?", Some(after));
         }
+        wanted.and_within("project", scope);
         wanted.and("project = ?", filter.project.as_deref().map(fold));
         wanted.and("status = ?", filter.status.map(AgentStatus::as_str));
-        // The one way to say "contains" that every engine knows.
+        // This is the only way to say "contains" that both engines know.
         wanted.and(
             "replace(skills, ?, '') <> skills",
             filter.skill.as_deref().map(|it| format!("\n{}\n", fold(it))),
         );
         wanted.and_if(filter.live, "status <> 'OFFLINE'");
         wanted.and_if(filter.needs_attention, "needs_attention = 1");
+        wanted.and_if(filter.takes_commits, r#"record LIKE '%"commits":[%'"#);
         let sql = format!("SELECT record FROM agents WHERE {} ORDER BY {order}", wanted.sql());
         self.0.page(&sql, &wanted.params, filter.limit.get(), Row::record, |_| 0)
     }
 
-    pub(crate) fn task(self, id: TaskId) -> Result<Option<TaskRecord>> {
+    pub(super) fn task(self, id: TaskId) -> Result<Option<TaskRecord>> {
         self.0.one("SELECT record FROM tasks WHERE id = ?1", &values![id], Row::record)
     }
 
-    /// The task as it is shown, with all its dependencies' results.
-    pub(crate) fn show(self, record: TaskRecord) -> Result<Task> {
+    /// Turns a record into the task that is shown, by adding the dependencies' shared results.
+    pub(super) fn show(self, record: TaskRecord) -> Result<Task> {
         let sql = "SELECT result FROM shared_results WHERE task = ?1";
-        record.into_task(|id| self.0.one(sql, &values![id], |row| row.text(0).map(Arc::from)))
+        let mut results = HashMap::new();
+        for &(id, _) in &record.shared_results {
+            let result = self.0.one(sql, &values![id], |row| row.text(0).map(Arc::from))?;
+            results.extend(result.map(|text| (id, text)));
+        }
+        Ok(record.into_task(|id| Ok(results.get(&id).cloned()))?)
     }
 
-    /// The later tasks whose records name this one, among which are its dependents. It reads them all.
+    /// Finds the later tasks whose records name this task, which include its dependents. This scans
+    /// every later task.
     pub(crate) fn tasks_naming(self, id: TaskId) -> Result<Vec<TaskId>> {
         let sql = "SELECT id FROM tasks WHERE id > ?1 AND record LIKE ?2";
         self.0.all(sql, &values![id, format!("%\"{id}\"%")], |row| row.integer(0).map(TaskId))
     }
 
-    /// Adds the notes, and what `reader` has not read about it.
+    /// Adds a task's notes, and the news about the task that `reader` has not read.
     pub(crate) fn detail(self, task: Task, reader: Option<AgentId>) -> Result<TaskDetail> {
         let sql = "SELECT actor, note, at FROM events WHERE task = ?1 AND note IS NOT NULL ORDER BY seq DESC";
         let note = |row: Row| {
@@ -140,12 +132,12 @@ impl Snapshot<'_> {
         notes.reverse();
         let unread = reader.map_or(Ok(None), |me| self.unread(me, Subject::Task(task.id)))?;
         let (news, inbox_id) = unread.map(|unread| (unread.news, unread.id())).unzip();
-        Ok(TaskDetail { task, notes, news, inbox_id })
+        Ok(TaskDetail { task, notes, log: Vec::new(), news, inbox_id })
     }
 
-    /// Oldest first, from the entry after `after`.
+    /// Reads a task's history after entry `after`, oldest first.
     pub(crate) fn history(self, id: TaskId, after: i64) -> Result<Page<HistoryEntry>> {
-        let sql = "SELECT seq, kind, at, actor, status, step, note FROM events
+        let sql = "SELECT seq, kind, at, actor, status, step, note, token FROM events
                    WHERE task = ?1 AND seq > ?2 ORDER BY seq";
         let entry = |row: Row| {
             Ok(HistoryEntry {
@@ -155,31 +147,32 @@ impl Snapshot<'_> {
                 actor: row.text(3)?.into(),
                 status: row.word(4)?,
                 step: row.text(5)?.into(),
-                note: if row.is_null(6) { None } else { Some(row.text(6)?.into()) },
+                note: row.optional_text(6)?,
+                token: row.optional_text(7)?,
             })
         };
         let weight = |entry: &HistoryEntry| entry.note.as_ref().map_or(0, String::len);
         self.0.page(sql, &values![id, after], limits::PAGE, entry, weight)
     }
 
-    pub(crate) fn file(self, id: FileId) -> Result<Option<FileRecord>> {
+    pub(super) fn file(self, id: FileId) -> Result<Option<FileRecord>> {
         self.0.one("SELECT record FROM files WHERE id = ?1", &values![id], Row::record)
     }
 
     pub(crate) fn same_file(
         self,
-        FileRecord { file, owner, .. }: &FileRecord,
+        FileRecord { file, token, .. }: &FileRecord,
     ) -> Result<Option<FileRecord>> {
         let sql = "SELECT record FROM files WHERE sha256 = ?1 AND owner = ?2 AND name = ?3";
-        self.0.one(sql, &values![&*file.sha256, &**owner, &*file.name], Row::record)
+        self.0.one(sql, &values![&*file.sha256, &**token, &*file.name], Row::record)
     }
 
     pub(crate) fn has_blob(self, blob: Uuid) -> Result<bool> {
         self.0.exists("SELECT id FROM files WHERE blob = ?1", &values![blob])
     }
 
-    /// Newest first.
-    pub(crate) fn tasks_with_file(self, id: FileId) -> Result<Vec<TaskId>> {
+    /// Lists the tasks that have this file, newest first.
+    pub(super) fn tasks_with_file(self, id: FileId) -> Result<Vec<TaskId>> {
         let sql = "SELECT task FROM task_files WHERE file = ?1 ORDER BY task DESC";
         self.0.all(sql, &values![id], |row| row.integer(0).map(TaskId))
     }
@@ -198,16 +191,7 @@ impl Snapshot<'_> {
         )
     }
 
-    pub(crate) fn standing_wait(self, id: Uuid) -> Result<Option<StandingWait>> {
+    pub(crate) fn stored_wait(self, id: Uuid) -> Result<Option<StandingWait>> {
         self.0.one("SELECT record FROM waits WHERE id = ?1", &values![id], Row::record)
-    }
-
-    /// How many tasks came to each outcome in each minute since `start`, counted from 0.
-    pub(crate) fn outcomes_by_minute(self, start: Time) -> Result<Vec<(usize, TaskStatus, u64)>> {
-        let sql = "SELECT (ended_at - ?1) / 60000, status, count(*) FROM tasks
-                   WHERE ended_at >= ?1 GROUP BY 1, 2";
-        self.0.all(sql, &values![start], |row| {
-            Ok((row.integer(0)? as usize, row.word(1)?, row.integer(2)? as u64))
-        })
     }
 }

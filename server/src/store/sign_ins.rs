@@ -1,15 +1,16 @@
-//! Sign-in links and browsers' sessions, by their hashes. Like the tokens, they are never written
-//! by the writer.
+//! Sign-in links and browsers' sessions, stored as hashes. Like tokens, they are written directly
+//! and not through the writer.
 
 use bridge_access::SignIn;
 
 use super::{Result, Snapshot, Store, value::values};
 
-/// A token's oldest links or sessions give way beyond this many, since every hub holds them all.
+/// A token keeps this many links and this many sessions, because every hub holds them all in
+/// memory.
 const PER_TOKEN: usize = 100;
 
 impl Snapshot<'_> {
-    /// The hash of each one that has not expired, with the hash of the token that it stands for.
+    /// Lists the unexpired links or sessions, each as its own hash and the hash of its token.
     pub(crate) fn sign_ins(self, kind: SignIn) -> Result<Vec<(String, String)>> {
         self.0.all(
             "SELECT hash, token FROM sign_ins WHERE kind = ?1 AND expires_at > ?2",
@@ -37,8 +38,8 @@ impl Store {
         Ok(())
     }
 
-    /// Turns a link into a session at one stroke, so that it works once among all replicas.
-    /// Returns whether the link was still good.
+    /// Turns a link into a session in one statement, so that the link works only once among all
+    /// replicas. Returns whether the link was still valid.
     pub(crate) fn redeem_link(&self, link: &str, session: &str) -> Result<bool> {
         let (now, from, to) = (crate::now(), SignIn::Link, SignIn::Session);
         let sql = "UPDATE sign_ins SET hash = ?1, kind = ?2, expires_at = ?3

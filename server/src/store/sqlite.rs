@@ -12,24 +12,27 @@ use rusqlite::{
 };
 
 use super::{
-    MIGRATIONS, Result, Snapshot,
+    MIGRATIONS, Result,
     engine::Engine,
+    error::failure,
+    finish_migration,
     head::Head,
     require_known_format,
-    tables::{Shape, Table},
-    unavailable,
+    statements::insertion,
+    tables::Table,
     value::{Row, Value},
 };
 
-/// A database up to this size is checked whole when it is opened. A larger one would take too long,
-/// and damage in it shows when it is read.
+/// A database up to this size is checked whole when it is opened. Checking a larger database would
+/// take too long, so damage there shows only when it is read.
 const CHECKED_BYTES: u64 = 32 << 20;
 /// How long a write waits for `agent-bridge token`, or that command for the hub.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct Sqlite(Connection);
 
-/// The file's application id, by which ours are told from each other and from another program's.
+/// The file's application id, which tells a hub's database, a backup and another program's database
+/// apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     /// "ABrg"
@@ -41,7 +44,7 @@ pub(super) enum Kind {
 impl Sqlite {
     /// Creates or migrates the database as needed.
     pub(super) fn prepare(path: &Path, kind: Kind) -> anyhow::Result<Self> {
-        // SQLite gives its other files the mode of this one.
+        // SQLite gives its log files the same mode as the database's file.
         if !path.exists() {
             bridge_disk::open_private(path)?;
         }
@@ -78,7 +81,8 @@ impl Sqlite {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let db = Connection::open_with_flags(path, flags)?;
         db.busy_timeout(BUSY_TIMEOUT)?;
-        // Or a statement with a parameter in its LIMIT would be planned anew each time that it runs.
+        // Without this, a statement with a parameter in its LIMIT is planned anew each time that it
+        // runs.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.set_prepared_statement_cache_capacity(64);
         db.pragma_update(None, "synchronous", "FULL")?;
@@ -87,7 +91,8 @@ impl Sqlite {
         Ok(Self(db))
     }
 
-    /// Only reads, so that a database that is not ours to change is left as it was.
+    /// Returns 0 for an empty database. This only reads, so a database that the hub must not change
+    /// is left as it was.
     pub(super) fn format(&self, kind: Kind) -> anyhow::Result<usize> {
         let (application, format, tables): (i32, usize, usize) = self.0.query_row(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
@@ -122,13 +127,13 @@ impl Sqlite {
 
     fn migrate(&self, kind: Kind, format: usize) -> anyhow::Result<()> {
         self.0.execute_batch("BEGIN IMMEDIATE")?;
-        // Asked again under the lock: another process may have got here first.
+        // The format is read again under the lock, because another process may have migrated first.
         for migration in &MIGRATIONS[self.format(kind)?..format] {
             self.0.execute_batch(migration)?;
         }
         Head::create(self)?;
         if format == MIGRATIONS.len() {
-            Snapshot(self).live_records()?;
+            finish_migration(self)?;
         }
         self.0.pragma_update(None, "application_id", kind as i32)?;
         self.0.pragma_update(None, "user_version", format)?;
@@ -142,9 +147,9 @@ impl Sqlite {
         rows: impl IntoIterator<Item = &'a Row>,
     ) -> Result<Vec<&'a Row>> {
         let (mut statement, mut unmatched) =
-            (self.0.prepare_cached(sql).map_err(unavailable)?, Vec::new());
+            (self.0.prepare_cached(sql).map_err(failure)?, Vec::new());
         for row in rows {
-            if statement.execute(params_from_iter(&row.0)).map_err(unavailable)? == 0 {
+            if statement.execute(params_from_iter(&row.0)).map_err(failure)? == 0 {
                 unmatched.push(row);
             }
         }
@@ -159,12 +164,12 @@ impl Engine for Sqlite {
         params: &[Value],
         take: &mut dyn FnMut(Row) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let mut statement = self.0.prepare_cached(sql).map_err(unavailable)?;
+        let mut statement = self.0.prepare_cached(sql).map_err(failure)?;
         let width = statement.column_count();
         let read =
             |row: &rusqlite::Row| (0..width).map(|column| value(row.get_ref(column)?)).collect();
-        for row in statement.query_map(params_from_iter(params), read).map_err(unavailable)? {
-            if take(Row(row.map_err(unavailable)?))?.is_break() {
+        for row in statement.query_map(params_from_iter(params), read).map_err(failure)? {
+            if take(Row(row.map_err(failure)?))?.is_break() {
                 break;
             }
         }
@@ -174,22 +179,16 @@ impl Engine for Sqlite {
     fn execute(&self, sql: &str, params: &[Value]) -> Result<u64> {
         let changed =
             self.0.prepare_cached(sql).and_then(|mut it| it.execute(params_from_iter(params)));
-        changed.map(|count| count as u64).map_err(unavailable)
+        changed.map(|count| count as u64).map_err(failure)
     }
 
-    /// SQLite rewrites the index of every column that an update names, changed or not. So the steady
-    /// columns are left out wherever they are already right.
     fn put(&self, table: Table, rows: Vec<Row>) -> Result<()> {
-        let shape = table.shape();
-        let rest = match shape.steady {
-            [] => rows.iter().collect(),
-            _ => self.for_each(&narrow_update(&shape), &rows)?,
+        let statements = table.statements();
+        let rest = match &statements.narrow_update {
+            Some(update) => self.for_each(update, &rows)?,
+            None => rows.iter().collect(),
         };
-        self.for_each(
-            &format!("{} {}", insertion(shape.name, &shape.column_list()), shape.or_replace()),
-            rest,
-        )
-        .map(drop)
+        self.for_each(&statements.upsert, rest).map(drop)
     }
 
     fn insert(&self, table: &str, columns: &str, rows: Vec<Row>) -> Result<()> {
@@ -197,9 +196,7 @@ impl Engine for Sqlite {
     }
 
     fn delete(&self, table: Table, keys: Vec<Row>) -> Result<()> {
-        let shape = table.shape();
-        self.for_each(&format!("DELETE FROM {} WHERE {}", shape.name, shape.has_key()), &keys)
-            .map(drop)
+        self.for_each(&table.statements().delete, &keys).map(drop)
     }
 
     fn begin_read(&self) -> Result<()> {
@@ -208,15 +205,15 @@ impl Engine for Sqlite {
 
     fn begin_write(&self) -> Result<(Row, Time)> {
         self.execute("BEGIN IMMEDIATE", &[])?;
-        // A newer `agent-bridge token` may have migrated it since this hub started.
-        let mut version = self.0.prepare_cached("PRAGMA user_version").map_err(unavailable)?;
-        let format = version.query_row([], |row| row.get(0)).map_err(unavailable)?;
-        require_known_format(format).map_err(unavailable)?;
+        // A newer `agent-bridge token` may have migrated the database since this hub started.
+        let mut version = self.0.prepare_cached("PRAGMA user_version").map_err(failure)?;
+        let format = version.query_row([], |row| row.get(0)).map_err(failure)?;
+        require_known_format(format).map_err(failure)?;
         Ok((Head::row(self)?, crate::now()))
     }
 
     fn scrub(&self) -> Result<()> {
-        self.0.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").map_err(unavailable)
+        self.0.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").map_err(failure)
     }
 
     fn commit(&self) -> Result<()> {
@@ -224,8 +221,10 @@ impl Engine for Sqlite {
     }
 
     fn roll_back(&self) {
-        if !self.0.is_autocommit() {
-            self.execute("ROLLBACK", &[]).ok();
+        if !self.0.is_autocommit()
+            && let Err(error) = self.execute("ROLLBACK", &[])
+        {
+            tracing::debug!("cannot roll back: {error}");
         }
     }
 }
@@ -246,20 +245,6 @@ fn value(column: ValueRef) -> rusqlite::Result<Value> {
         ValueRef::Null => Value::Null,
         ValueRef::Text(_) => column.as_str()?.into(),
         ValueRef::Blob(bytes) => bytes.into(),
-        _ => column.as_i64()?.into(),
+        ValueRef::Integer(_) | ValueRef::Real(_) => column.as_i64()?.into(),
     })
-}
-
-fn insertion(table: &str, columns: &str) -> String {
-    let values = vec!["?"; columns.split(',').count()].join(", ");
-    format!("INSERT INTO {table} ({columns}) VALUES ({values})")
-}
-
-fn narrow_update(shape: &Shape) -> String {
-    let mut columns = shape.columns().zip(1..);
-    let matched = columns.by_ref().take(shape.key.len() + shape.steady.len());
-    let tests: Vec<_> = matched.map(|(column, number)| format!("{column} IS ?{number}")).collect();
-    let settings: Vec<_> =
-        columns.map(|(column, number)| format!("{column} = ?{number}")).collect();
-    format!("UPDATE {} SET {} WHERE {}", shape.name, settings.join(", "), tests.join(" AND "))
 }

@@ -1,6 +1,6 @@
-//! The tables, as far as a program that writes whole rows must know them.
+//! The columns of each table, which the engines need in order to write whole rows.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumCount)]
 pub(super) enum Table {
     Head,
     Agents,
@@ -15,10 +15,15 @@ pub(super) enum Table {
     Sessions,
     Waits,
     Tokens,
-    Facts,
+    TokenChanges,
     Feed,
     SharedResults,
     Dependents,
+    LogLines,
+    Ledger,
+    Unindexed,
+    Segments,
+    Postings,
 }
 
 /// A row's values come in the order of the three lists, with `record` last. Statements name their
@@ -26,20 +31,20 @@ pub(super) enum Table {
 pub(super) struct Shape {
     pub(super) name: &'static str,
     pub(super) key: &'static [&'static str],
-    /// Indexed, and the same in most updates.
-    pub(super) steady: &'static [&'static str],
+    /// These columns are indexed, and most updates leave them as they are.
+    pub(super) stable: &'static [&'static str],
     pub(super) rest: &'static [&'static str],
 }
 
 impl Table {
     pub(super) fn shape(self) -> Shape {
-        let shape = |name, key, steady, rest| Shape { name, key, steady, rest };
+        let shape = |name, key, stable, rest| Shape { name, key, stable, rest };
         match self {
             Self::Head => shape("head", &["id"], &[], &["record"]),
             Self::Agents => shape(
                 "agents",
                 &["id"],
-                &["owner"],
+                &["owner", "owned_by"],
                 &[
                     "project",
                     "skills",
@@ -53,44 +58,74 @@ impl Table {
             Self::Tasks => shape(
                 "tasks",
                 &["id"],
-                &["from_agent", "to_agent"],
-                &["to_do_by", "status", "ended_at", "parent", "held_up", "record"],
+                &["from_agent", "to_agent", "project", "person"],
+                &[
+                    "to_do_by", "status", "ended_at", "parent", "held_up", "review", "original",
+                    "withheld", "record",
+                ],
             ),
             Self::Events => shape(
                 "events",
                 &["task", "seq"],
                 &[],
-                &["at", "kind", "actor", "status", "step", "note"],
+                &["token", "cost", "at", "kind", "actor", "status", "step", "note"],
             ),
             Self::Inbox => shape("inbox", &["agent", "subject"], &[], &["serial", "news"]),
-            Self::Receipts => shape("receipts", &["actor", "key"], &[], &["at", "record"]),
-            Self::Messages => {
-                shape("messages", &["id"], &["from_agent", "to_agent"], &["at", "record"])
+            Self::Receipts => {
+                shape("receipts", &["actor", "key"], &[], &["token", "cost", "at", "record"])
             }
+            Self::Messages => shape(
+                "messages",
+                &["id"],
+                &["token", "cost", "from_agent", "to_agent"],
+                &["at", "record"],
+            ),
             Self::Files => shape(
                 "files",
                 &["id"],
                 &[],
-                &["owner", "sha256", "name", "blob", "uploaded_at", "record"],
+                &["token", "cost", "owner", "sha256", "name", "blob", "uploaded_at", "record"],
             ),
             Self::TaskFiles => shape("task_files", &["file", "task"], &[], &[]),
             Self::Alerts => shape("alerts", &["seq"], &[], &["record"]),
-            Self::Sessions => shape("sessions", &["connection"], &[], &["opened_at", "record"]),
-            Self::Tokens => {
-                shape("tokens", &["folded_name"], &[], &["name", "role", "hash", "created_at"])
+            Self::Sessions => {
+                shape("sessions", &["connection"], &[], &["token", "cost", "opened_at", "record"])
             }
-            Self::Facts => shape("facts", &["name"], &[], &["value"]),
+            Self::Tokens => shape(
+                "tokens",
+                &["folded_name"],
+                &[],
+                &["name", "role", "hash", "created_at", "owner", "projects", "expires_at"],
+            ),
+            Self::TokenChanges => shape(
+                "token_changes",
+                &["id"],
+                &[],
+                &["at", "action", "name", "role", "owner", "actor"],
+            ),
             Self::SharedResults => shape("shared_results", &["task"], &[], &["result"]),
             Self::Dependents => shape("dependents", &["task", "dependent"], &[], &[]),
+            Self::LogLines => {
+                shape("log_lines", &["task", "seq"], &[], &["token", "cost", "at", "kind", "text"])
+            }
+            Self::Ledger => shape(
+                "ledger",
+                &["day", "project", "model", "sender", "holder", "sender_owner", "holder_owner"],
+                &[],
+                &["tasks", "input_tokens", "output_tokens", "micro_usd"],
+            ),
+            Self::Unindexed => shape("unindexed", &["task"], &[], &["seq", "weight"]),
+            Self::Segments => shape("segments", &["id"], &[], &["oldest", "newest"]),
+            Self::Postings => shape("postings", &["id"], &[], &["bytes"]),
             Self::Feed => shape("feed", &["number"], &[], &["at", "record"]),
-            Self::Waits => shape("waits", &["id"], &[], &["opened_at", "record"]),
+            Self::Waits => shape("waits", &["id"], &[], &["token", "cost", "opened_at", "record"]),
         }
     }
 }
 
 impl Shape {
     pub(super) fn columns(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.key.iter().chain(self.steady).chain(self.rest).copied()
+        self.key.iter().chain(self.stable).chain(self.rest).copied()
     }
 
     pub(super) fn column_list(&self) -> String {

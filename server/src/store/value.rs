@@ -7,7 +7,8 @@ use bridge_protocol::{AgentId, FileId, MessageId, TaskId, Time};
 use serde::{Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
-use super::{Result, unavailable};
+use super::{Result, error::damaged};
+use crate::error::ServerError;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Value {
@@ -17,7 +18,7 @@ pub(super) enum Value {
     Blob(Vec<u8>),
 }
 
-/// An array of values, from things of different types.
+/// Builds an array of values from expressions of different types.
 macro_rules! values {
     ($($value:expr),* $(,)?) => {
         [$($crate::store::value::Value::from($value)),*]
@@ -61,12 +62,12 @@ pub(super) fn json(record: &impl Serialize) -> Value {
     Value::Text(crate::to_json(record))
 }
 
-/// Each method reads the column of that number.
+/// One row of a result. Its methods take the index of a column.
 #[derive(Clone)]
 pub(super) struct Row(pub(super) Vec<Value>);
 
 impl Row {
-    /// Roughly, in bytes.
+    /// The row's rough size in bytes.
     pub(super) fn size(&self) -> usize {
         (0..self.0.len())
             .map(|column| size_of::<Value>() + self.text_or_bytes(column).map_or(0, <[u8]>::len))
@@ -80,38 +81,42 @@ impl Row {
     pub(super) fn integer(&self, column: usize) -> Result<i64> {
         match self.0[column] {
             Value::Integer(number) => Ok(number),
-            _ => Err(damaged("a number")),
+            Value::Null | Value::Text(_) | Value::Blob(_) => Err(unexpected("a number")),
         }
     }
 
     pub(super) fn bytes(&self, column: usize) -> Result<&[u8]> {
-        self.text_or_bytes(column).ok_or_else(|| damaged("text or bytes"))
+        self.text_or_bytes(column).ok_or_else(|| unexpected("text or bytes"))
     }
 
     pub(super) fn text(&self, column: usize) -> Result<&str> {
-        match &self.0[column] {
-            Value::Text(text) => Ok(text),
-            _ => str::from_utf8(self.bytes(column)?).map_err(|_| damaged("text")),
+        if let Value::Text(text) = &self.0[column] {
+            return Ok(text);
         }
+        str::from_utf8(self.bytes(column)?).map_err(|_| unexpected("text"))
     }
 
-    /// An enum that is kept as its word.
+    pub(super) fn optional_text(&self, column: usize) -> Result<Option<String>> {
+        (!self.is_null(column)).then(|| self.text(column).map(Into::into)).transpose()
+    }
+
+    /// Reads an enum that is stored as its word.
     pub(super) fn word<T: FromStr>(&self, column: usize) -> Result<T> {
-        self.text(column)?.parse().map_err(|_| damaged("a known word"))
+        self.text(column)?.parse().map_err(|_| unexpected("a known word"))
     }
 
     pub(super) fn time(&self, column: usize) -> Result<Time> {
-        Time::from_timestamp_millis(self.integer(column)?).ok_or_else(|| damaged("a time"))
+        Time::from_timestamp_millis(self.integer(column)?).ok_or_else(|| unexpected("a time"))
     }
 
     pub(super) fn uuid(&self, column: usize) -> Result<Uuid> {
-        Uuid::from_slice(self.bytes(column)?).map_err(|_| damaged("a UUID"))
+        Uuid::from_slice(self.bytes(column)?).map_err(|_| unexpected("a UUID"))
     }
 
-    /// The JSON in the last of the columns that the query names.
+    /// Parses the JSON in the last column.
     pub(super) fn record<T: DeserializeOwned>(self) -> Result<T> {
         serde_json::from_str(self.text(self.0.len() - 1)?)
-            .map_err(|error| damaged(&format!("a record ({error})")))
+            .map_err(|error| unexpected(&format!("a record ({error})")))
     }
 
     fn text_or_bytes(&self, column: usize) -> Option<&[u8]> {
@@ -123,6 +128,6 @@ impl Row {
     }
 }
 
-fn damaged(expected: &str) -> bridge_protocol::Error {
-    unavailable(format!("it is damaged: a column does not hold {expected}"))
+fn unexpected(expected: &str) -> ServerError {
+    damaged(format_args!("a column does not hold {expected}"))
 }

@@ -1,12 +1,12 @@
 //! Answers a JSON-RPC batch on any transport. Its calls start in order, and run side by side.
 
-use bridge_protocol::batch::{NO_INITIALIZE, members};
+use bridge_protocol::rpc::{NO_INITIALIZE, batch_members};
 use futures_util::future::join_all;
 use jsonrpsee_types::Id;
 
 use super::{
     mcp::Handler,
-    rpc::{self, Message, Refusal},
+    rpc::{self, Message, RpcError},
 };
 use crate::connection::Kind;
 
@@ -17,22 +17,22 @@ pub(super) struct Batch {
 }
 
 impl Batch {
-    /// `None` if the bytes are no JSON array.
-    pub(super) fn parse(bytes: &[u8]) -> Result<Option<Self>, Refusal> {
-        let Some(members) = members(bytes) else { return Ok(None) };
+    /// Returns `None` if the bytes are not a JSON array.
+    pub(super) fn parse(bytes: &[u8]) -> Result<Option<Self>, RpcError> {
+        let Some(members) = batch_members(bytes) else { return Ok(None) };
         let mut batch = Self { calls: Vec::new(), refusals: Vec::new() };
-        for member in members.map_err(|reason| Refusal::invalid(&reason))? {
+        for member in members.map_err(|reason| RpcError::invalid(&reason))? {
             let bytes = member.get().as_bytes();
             match Message::parse(bytes) {
                 Ok(message) if message.is("initialize") => {
                     let id = message.id.unwrap_or(Id::Null);
-                    batch.refusals.push(Refusal::invalid(NO_INITIALIZE).answer(id));
+                    batch.refusals.push(RpcError::invalid(NO_INITIALIZE).answer(id));
                 }
                 Ok(message) => {
-                    let bytes = message.mended().unwrap_or_else(|| bytes.into());
+                    let bytes = message.with_empty_arguments().unwrap_or_else(|| bytes.into());
                     batch.calls.push((message, bytes));
                 }
-                Err(refusal) => batch.refusals.push(refusal.to_json()),
+                Err(refusal) => batch.refusals.push(RpcError::from(refusal).to_json()),
             }
         }
         Ok(Some(batch))
@@ -42,16 +42,22 @@ impl Batch {
         self.calls.iter().map(|(message, _)| message)
     }
 
-    /// Takes a handler for each of its messages. `None` if none of them wants an answer.
+    /// Runs each message with its own handler. Returns `None` if no message wants an answer.
     pub(super) async fn answer(self, handlers: Vec<Handler>) -> Option<String> {
         let calls = self.calls.into_iter().zip(handlers);
-        let calls = calls.map(|((message, bytes), handler)| answer_one(handler, message, bytes));
-        let answers = join_all(calls).await.into_iter().flatten().chain(self.refusals);
-        let answers: Vec<_> = answers.collect();
+        // An answer that waits for the others counts against the budget.
+        let calls = calls.map(|((message, bytes), handler)| async {
+            let account = handler.connection.peer.grant.account.clone();
+            let answer = answer_one(handler, message, bytes).await?;
+            Some((account.hold(answer.capacity()), answer))
+        });
+        let answered = join_all(calls).await;
+        let answers = answered.iter().flatten().map(|(_, answer)| answer).chain(&self.refusals);
+        let answers: Vec<_> = answers.map(String::as_str).collect();
         (!answers.is_empty()).then(|| format!("[{}]", answers.join(",")))
     }
 
-    /// For a transport on which all messages belong to one connection.
+    /// Runs all the messages with one handler, because they belong to one connection.
     pub(super) async fn answer_with(self, handler: Handler) -> Option<String> {
         let handlers = vec![handler; self.calls.len()];
         self.answer(handlers).await

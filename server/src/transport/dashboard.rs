@@ -13,11 +13,11 @@ use rust_embed::Embed;
 struct Assets;
 
 pub(super) async fn page(OriginalUri(uri): OriginalUri, headers: HeaderMap) -> Response {
-    // The page's links are relative, so under a prefix it needs the last slash.
-    match uri.path().ends_with('/') {
-        true => serve::<Assets>("index.html", &headers),
-        false => Redirect::permanent(&format!("{}/", uri.path())).into_response(),
+    // The page's links are relative, so under a prefix its address needs the trailing slash.
+    if !uri.path().ends_with('/') {
+        return Redirect::permanent(&format!("{}/", uri.path())).into_response();
     }
+    serve::<Assets>("index.html", &headers)
 }
 
 pub(super) async fn asset(Path(name): Path<String>, headers: HeaderMap) -> Response {

@@ -10,19 +10,19 @@ use axum::{
     http::{StatusCode, Uri, request::Parts},
     response::{IntoResponse, Response},
 };
-use bridge_access::Grant;
 use bridge_protocol::{Error, ErrorKind, Parameters, limits, params::Register};
 use futures_util::StreamExt;
 use serde_json::{Map, Value};
 
-use crate::connection::Peer;
+use super::weight::ARRIVAL_TIMEOUT;
+use crate::{connection::Peer, grant::Grant};
 
 /// How long a body may stall before its request is given up.
-const BODY_STALL: Duration = Duration::from_secs(30);
+const BODY_STALL_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub(super) struct Failure(pub(super) StatusCode, pub(super) Error);
+pub(super) struct HttpError(pub(super) StatusCode, pub(super) Error);
 
-impl From<Error> for Failure {
+impl From<Error> for HttpError {
     fn from(error: Error) -> Self {
         let status = match error.kind {
             ErrorKind::InvalidParams | ErrorKind::NotRegistered => StatusCode::BAD_REQUEST,
@@ -36,7 +36,7 @@ impl From<Error> for Failure {
     }
 }
 
-impl IntoResponse for Failure {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         (self.0, Json(self.1)).into_response()
     }
@@ -51,49 +51,59 @@ impl<S: Sync> FromRequestParts<S> for Peer {
         else {
             return Err(StatusCode::INTERNAL_SERVER_ERROR.into_response());
         };
-        let enrolment =
-            enrolment(&parts.uri).map_err(|error| Failure::from(error).into_response())?;
-        Ok(Self { grant: grant.clone(), ip: address.ip().to_canonical(), enrolment })
+        let url_registration =
+            url_registration(&parts.uri).map_err(|error| HttpError::from(error).into_response())?;
+        let url_registration = url_registration.map(Into::into);
+        Ok(Self { grant: grant.clone(), ip: address.ip().to_canonical(), url_registration })
     }
 }
 
-/// A URL's query as arguments, which are then read as forgivingly as any others.
+/// Turns a URL's query into arguments, which are then parsed as leniently as any others.
 pub(super) fn query(uri: &Uri) -> Map<String, Value> {
     let pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
     pairs.map(|(name, value)| (name.into_owned(), value.into())).collect()
 }
 
-/// The body that [`super::body::read_whole`] has read. Behind it, this neither waits nor copies.
-pub(super) async fn read_body(body: Body) -> Result<Bytes, Failure> {
+/// Takes the body that the middleware `read_whole` has buffered, which neither waits nor copies.
+pub(super) async fn read_body(body: Body) -> Result<Bytes, HttpError> {
     to_bytes(body, limits::REQUEST_BYTES).await.map_err(cut_off)
 }
 
 pub(super) async fn next_chunk(
     chunks: &mut axum::body::BodyDataStream,
-) -> Result<Option<Bytes>, Failure> {
-    match tokio::time::timeout(BODY_STALL, chunks.next()).await {
+) -> Result<Option<Bytes>, HttpError> {
+    match tokio::time::timeout(BODY_STALL_TIMEOUT, chunks.next()).await {
         Ok(chunk) => chunk.transpose().map_err(cut_off),
-        Err(_) => Err(Failure(
+        Err(_) => Err(HttpError(
             StatusCode::REQUEST_TIMEOUT,
-            Error::limit(format!("The request's body stalled for {} s.", BODY_STALL.as_secs())),
+            Error::limit(format!(
+                "The request's body stalled for {} s.",
+                BODY_STALL_TIMEOUT.as_secs()
+            )),
         )),
     }
 }
 
-fn cut_off(error: axum::Error) -> Failure {
+/// Reads and drops the rest of a request that is refused. Otherwise its sender would see only a broken pipe.
+pub(super) fn discard(mut chunks: axum::body::BodyDataStream) {
+    let discard = async move { while let Ok(Some(_)) = next_chunk(&mut chunks).await {} };
+    tokio::spawn(tokio::time::timeout(ARRIVAL_TIMEOUT, discard));
+}
+
+fn cut_off(error: axum::Error) -> HttpError {
     Error::invalid_params(format!("The request's body was cut off: {error}.")).into()
 }
 
-/// The registration in `?agent=NAME&project=P`.
-fn enrolment(uri: &Uri) -> Result<Option<Register>, Error> {
+/// Reads the registration in `?agent=NAME&project=P`.
+fn url_registration(uri: &Uri) -> Result<Option<Register>, Error> {
     let mut query = query(uri);
     let Some(name) = query.remove("agent").filter(|name| name != "") else { return Ok(None) };
     let project = query.remove("project").unwrap_or_default();
     Register::parse(Map::from_iter([("name".into(), name), ("project".into(), project)])).map(Some)
 }
 
-/// A body that holds named arguments.
-pub(super) async fn arguments(body: Body) -> Result<Map<String, Value>, Failure> {
+/// Reads a body that holds named arguments as a JSON object.
+pub(super) async fn arguments(body: Body) -> Result<Map<String, Value>, HttpError> {
     serde_json::from_slice(&read_body(body).await?).map_err(|error| {
         Error::invalid_params(format!("The body must be a JSON object: {error}.")).into()
     })

@@ -1,126 +1,110 @@
 //! `/ws_proxy`: JSON-RPC over a WebSocket, with the events as notifications. One link is one agent.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc};
 
 use axum::{
-    Extension,
-    body::Bytes,
-    extract::{
-        State, WebSocketUpgrade,
-        ws::{self, CloseFrame, close_code},
-    },
+    extract::{Request, State},
     response::Response,
 };
 use bridge_access::Secret;
 use bridge_core::Command;
 use bridge_protocol::{Push, limits};
 use futures_util::{
-    FutureExt, SinkExt, StreamExt,
-    stream::{FuturesUnordered, SplitStream},
+    FutureExt, StreamExt,
+    stream::{self, FuturesUnordered},
 };
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, OpCode};
 
 use super::{
     batch::Batch,
-    budget::{Share, weight},
+    http::HttpError,
     mcp::{Handler, Identity},
-    rpc::{self, Message, Refusal},
-    websocket::{Bounded, READ_BUFFER_BYTES, try_again_later},
+    meter::Counted,
+    rpc::{self, Message, RpcError},
+    websocket::{self, Close, PING, Receiver, Sender, TEXT},
+    weight::{CALL_BYTES, weight},
 };
 use crate::{
+    account::Reservation,
     connection::{Connection, Frame, Kind, Peer},
     hub::Hub,
-    listener::Meter,
 };
 
-/// A link is not read while its unanswered messages weigh this much, or are this many. The number is
-/// above a connection's limit on calls, so that a caller who passes that limit is told.
+/// A link is not read while its unanswered messages reach either of these limits. The count is
+/// above a connection's limit on calls, so that a caller who passes that limit gets an error.
 const UNANSWERED_BYTES: usize = 8 << 20;
-const UNANSWERED: usize = 2048;
-/// How long a closing link gets to take its last words.
-const FAREWELL: Duration = Duration::from_secs(1);
+const UNANSWERED_MESSAGES: usize = 2048;
 
 pub(super) async fn upgrade(
     State(hub): State<Hub>,
     peer: Peer,
-    Extension(meter): Extension<Meter>,
-    upgrade: WebSocketUpgrade,
-) -> Response {
-    upgrade
-        .protocols(["mcp"])
-        .read_buffer_size(READ_BUFFER_BYTES)
-        .max_message_size(limits::REQUEST_BYTES)
-        .max_frame_size(limits::REQUEST_BYTES)
-        .on_upgrade(move |socket| serve(hub, peer, Bounded::new(socket, meter)))
+    request: Request,
+) -> Result<Response, HttpError> {
+    let account = peer.grant.account.clone();
+    websocket::accept(request, Some("mcp"), account, limits::REQUEST_BYTES, |receiver, sender| {
+        serve(hub, peer, receiver, sender)
+    })
 }
 
-async fn serve(hub: Hub, peer: Peer, socket: Bounded) {
-    let attached = hub.attach(Secret::generate("").reveal(), Kind::WebSocket, &peer);
-    let connection = attached.connection.clone();
-    let (mut sink, stream) = socket.split();
-    let mut messages = pin!(connection.clone().frames().map(message).map(Ok));
-    let mut share = Share::default();
+async fn serve(hub: Hub, peer: Peer, receiver: Receiver, sender: Sender) {
+    let guard = hub.open_stream(Secret::generate("").reveal(), Kind::WebSocket, &peer);
+    let connection = guard.connection.clone();
+    let mut unanswered = peer.grant.account.hold(0);
     let close = tokio::select! {
-        close = read(&hub, &connection, stream, &mut share) => close,
-        _ = sink.send_all(&mut messages) => None,
-        () = connection.closed.cancelled() => None,
+        Err(close) = read(&hub, &connection, receiver, &mut unanswered) => close,
+        () = write(&connection, &sender) => Close::away(),
+        () = connection.closed.cancelled() => Close::away(),
     };
-    drop(attached);
-    let close = close.unwrap_or(CloseFrame { code: close_code::AWAY, reason: "".into() });
-    tokio::time::timeout(FAREWELL, sink.send(ws::Message::Close(Some(close)))).await.ok();
-    drop(sink);
-    if !share.is_free() && !hub.stopping.is_cancelled() {
-        // Its writes may still be in the writer's queue. The share stays until one behind them is done.
-        hub.writer.submit(&connection, Command::Disconnect).await.ok();
+    drop(guard);
+    sender.close(close).await;
+    if !unanswered.is_small() && !hub.stopping.is_cancelled() {
+        // The link's writes may still be in the writer's queue, so its reservation is held until a
+        // command behind them has run. Only that wait matters here, and not the outcome.
+        let _ = hub.writer.submit(&connection, Command::Disconnect).await;
     }
 }
 
-/// Calls start in the order in which they arrive, and a slow one holds up no other.
+/// Runs the calls that arrive, until the link ends. Calls start in order, and a slow call holds up
+/// no other.
 async fn read(
     hub: &Hub,
     connection: &Arc<Connection>,
-    mut stream: SplitStream<Bounded>,
-    share: &mut Share,
-) -> Option<CloseFrame> {
-    let (mut calls, mut held) = (FuturesUnordered::new(), 0);
+    receiver: Receiver,
+    unanswered: &mut Reservation,
+) -> Result<(), Close> {
+    // A stream keeps a message that is half read while other things are awaited.
+    let next = async |mut receiver: Receiver| Some((receiver.next().await, receiver));
+    let mut messages = pin!(stream::unfold(receiver, next));
+    let mut calls = FuturesUnordered::new();
     loop {
-        if let Err(error) = share.resize(held) {
-            return Some(try_again_later(error));
-        }
-        let has_room = held < UNANSWERED_BYTES && calls.len() < UNANSWERED;
+        let has_room = unanswered.bytes() < UNANSWERED_BYTES && calls.len() < UNANSWERED_MESSAGES;
         let message = tokio::select! {
             biased;
             Some(weight) = calls.next() => {
-                held -= weight;
+                unanswered.release(weight);
                 continue;
             }
-            message = stream.next(), if has_room => message?,
+            Some(message) = messages.next(), if has_room => message?,
         };
-        connection.hear();
-        let bytes = match message {
-            Ok(ws::Message::Text(text)) => text.into(),
-            Ok(ws::Message::Binary(bytes)) => bytes,
-            Ok(ws::Message::Ping(_) | ws::Message::Pong(_)) => continue,
-            Ok(ws::Message::Close(_)) => return None,
-            Err(close) => return Some(close),
-        };
-        let weight = match weight(&bytes) {
-            Ok(weight) => weight,
-            Err(error) => {
-                return Some(CloseFrame { code: close_code::SIZE, reason: error.message.into() });
-            }
-        };
-        held += weight;
+        connection.mark_heard();
+        let Some(Counted { bytes, mut reservation }) = message else { continue };
+        let weight =
+            CALL_BYTES + weight(&bytes).map_err(|error| Close(CloseCode::Size, error.message))?;
+        reservation.resize(weight).map_err(Close::try_again_later)?;
+        unanswered.merge(reservation);
         calls.push(handle(hub, connection, bytes).map(move |()| weight));
     }
 }
 
-async fn handle(hub: &Hub, connection: &Arc<Connection>, bytes: Bytes) {
+async fn write(connection: &Connection, sender: &Sender) {
+    while let Ok(frames) = connection.outbox.take_all().await
+        && sender.send(frames.map(message)).await.is_ok()
+    {}
+}
+
+async fn handle(hub: &Hub, connection: &Arc<Connection>, bytes: Vec<u8>) {
     let answer = async {
-        let handler = || Handler {
-            hub: hub.clone(),
-            connection: connection.clone(),
-            identity: Identity::Transport,
-        };
+        let handler = || Handler::new(hub.clone(), connection.clone(), Identity::Transport);
         if let Some(batch) = Batch::parse(&bytes)? {
             return Ok(batch.answer_with(handler()).await);
         }
@@ -131,21 +115,24 @@ async fn handle(hub: &Hub, connection: &Arc<Connection>, bytes: Bytes) {
         let handler = handler();
         handler.observe(&message).await;
         if message.id.is_some() && message.method.is_some() {
-            handler.answer_on_stream(message.mended().as_deref().unwrap_or(&bytes)).await?;
+            handler
+                .answer_on_stream(message.with_empty_arguments().as_deref().unwrap_or(&bytes))
+                .await?;
         }
         Ok(None)
     };
-    if let Some(text) = answer.await.unwrap_or_else(|refusal: Refusal| Some(refusal.to_json())) {
+    if let Some(text) = answer.await.unwrap_or_else(|refusal: RpcError| Some(refusal.to_json())) {
         connection.send(Frame::Rpc(text));
     }
 }
 
-fn message(frame: Frame) -> ws::Message {
-    match frame {
-        Frame::Task(push, task) => rpc::notification(push.as_str(), task).into(),
-        Frame::Superseded(agent) => rpc::notification(Push::Superseded.as_str(), agent).into(),
-        Frame::Message(message) => rpc::notification(Push::Message.as_str(), message).into(),
-        Frame::Rpc(text) => text.into(),
-        Frame::Ping => ws::Message::Ping(Bytes::new()),
-    }
+fn message(frame: Frame) -> (OpCode, String) {
+    let text = match frame {
+        Frame::Task(push, task) => rpc::notification(push.as_str(), task),
+        Frame::Superseded(agent) => rpc::notification(Push::Superseded.as_str(), agent),
+        Frame::Message(message) => rpc::notification(Push::Message.as_str(), message),
+        Frame::Rpc(text) => text,
+        Frame::Ping => return (PING, String::new()),
+    };
+    (TEXT, text)
 }

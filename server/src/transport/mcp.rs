@@ -1,15 +1,19 @@
-//! Standard MCP, in every revision. This is the only module that knows `rmcp`. It is started for
-//! one request at a time, so an idle connection costs nothing here, and sessions stay ours.
+//! Standard MCP, in every revision. This is the only module that knows `rmcp`. The library is
+//! started for one request at a time, so an idle connection costs nothing here and the hub keeps
+//! its own sessions.
 
-use std::{sync::Arc, time::Duration};
+mod direct;
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use axum::{body::Body, extract::Request, response::Response};
-use bridge_access::Secret;
+use bridge_access::{RequestScope, Secret, report_panic};
 use bridge_core::{StandingWait, WaitEnd};
 use bridge_protocol::{
-    Error, ErrorKind, Method,
+    Call, Error, ErrorKind, Method,
     tools::{self, INSTRUCTIONS, ToolInfo},
 };
+use futures_util::FutureExt;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -26,20 +30,20 @@ use rmcp::{
     },
 };
 use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
 
-use super::rpc::{Message, Refusal};
+pub(super) use self::direct::DirectCall;
+use super::rpc::{Message, RpcError};
 use crate::{
     connection::{Connection, Frame, Kind},
     hub::Hub,
-    operations::{self, standing},
+    operations::{self, stored_wait},
     to_json,
 };
 
 /// Claude Code gives up on a call that sends nothing for a minute.
 const PROGRESS_PERIOD: Duration = Duration::from_secs(20);
 
-/// How often a client is asked to look at an MCP task.
+/// How often a client is asked to poll an MCP task.
 const POLL_PERIOD: Duration = Duration::from_secs(1);
 
 /// Serves one request of one connection.
@@ -47,38 +51,45 @@ const POLL_PERIOD: Duration = Duration::from_secs(1);
 pub(super) struct Handler {
     pub(super) hub: Hub,
     pub(super) connection: Arc<Connection>,
-    pub(super) identity: Identity,
+    identity: Identity,
+    request: RequestScope,
 }
 
 /// How the connection was recognised.
 #[derive(Clone)]
 pub(super) enum Identity {
-    /// By its stream, its session id or its URL.
+    /// The stream, the session id or the URL identifies the connection.
     Transport,
-    /// By this key, which a registration hands to the model.
+    /// This key identifies the connection. A registration hands the key to the model.
     Key(Secret),
 }
 
 impl Handler {
+    pub(super) fn new(hub: Hub, connection: Arc<Connection>, identity: Identity) -> Self {
+        Self { hub, connection, identity, request: RequestScope::current() }
+    }
+
     /// Takes note of what a message says about its connection, and counts it as a heartbeat.
     pub(super) async fn observe(&self, message: &Message) {
         let connection = &self.connection;
         {
-            let mut live = connection.live();
-            live.initialized |= message.is("initialize");
-            live.client_name = message.client_name().or(live.client_name.take());
+            let mut state = connection.state();
+            state.is_initialized |= message.is("initialize");
+            state.client_name = message.client_name().or(state.client_name.take());
             if message.is("notifications/cancelled")
-                && let Some(request) = live.requests.get(&message.params["requestId"].to_string())
+                && let Some(request) = state.requests.get(&message.params["requestId"].to_string())
             {
                 request.cancel();
             }
         }
-        // If this fails, the operations that need it fail too, and say why.
-        self.hub.attend(connection).await.ok();
+        // An operation repeats this step, and then tells the client why it failed.
+        if let Err(error) = self.hub.record_heartbeat(connection).await {
+            tracing::debug!("cannot bring the agent online: {error}");
+        }
     }
 
-    /// Answers a request that came beside a stream, on that stream. Returns the answer too.
-    pub(super) async fn answer_on_stream(self, request: &[u8]) -> Result<Option<String>, Refusal> {
+    /// Sends the answer to a request on the connection's stream, and returns the answer too.
+    pub(super) async fn answer_on_stream(self, request: &[u8]) -> Result<Option<String>, RpcError> {
         let connection = self.connection.clone();
         let answer = self.answer(request).await?;
         if let Some(text) = &answer {
@@ -88,7 +99,7 @@ impl Handler {
     }
 
     /// Returns the answer to a request. Its progress goes to the connection's stream, if it has one.
-    pub(super) async fn answer(self, request: &[u8]) -> Result<Option<String>, Refusal> {
+    pub(super) async fn answer(self, request: &[u8]) -> Result<Option<String>, RpcError> {
         let request: ClientJsonRpcMessage = serde_json::from_slice(request)
             .map_err(|_| Error::invalid_params("This is not a valid MCP request."))?;
         let connection = self.connection.clone();
@@ -107,8 +118,8 @@ impl Handler {
         Ok(None)
     }
 
-    /// Answers a POST to `/mcp`. Unless it is quick, the answer is a stream: Claude Code gives up on
-    /// a response whose head takes a minute.
+    /// Answers a POST to `/mcp`. Unless `is_quick`, the answer is a stream, because Claude Code
+    /// gives up on a response whose head takes a minute.
     pub(super) async fn answer_http(self, request: Request, is_quick: bool) -> Response {
         // Our own guard has checked the host, and knows the names that this hub goes by.
         let config = StreamableHttpServerConfig::default()
@@ -120,15 +131,15 @@ impl Handler {
         service.handle(request).await.map(Body::new)
     }
 
-    /// The key to hand over with the reply to `method`.
+    /// The key that the reply to `method` must hand to the model, if any.
     fn new_key(&self, method: Method) -> Option<&str> {
         match &self.identity {
-            Identity::Key(key) if method == Method::Register => Some(key.reveal()),
-            _ => None,
+            Identity::Key(key) => (method == Method::Register).then(|| key.reveal()),
+            Identity::Transport => None,
         }
     }
 
-    fn explain(&self, mut error: Error) -> Error {
+    fn advise_on_key(&self, mut error: Error) -> Error {
         if error.kind == ErrorKind::NotRegistered && matches!(self.identity, Identity::Key(_)) {
             error.message =
                 "Pass the agent_key that agent_register gave you. If you have none, or \
@@ -138,45 +149,69 @@ impl Handler {
         error
     }
 
-    /// Runs a request until it is done or its client no longer wants it. A fetch that is given up
-    /// marks nothing as read.
+    /// `rmcp` calls a handler in a task of its own, beyond the reach of the router's layers. This
+    /// gives work in that task its request's span and id again, and catches a panic in it.
+    fn in_request<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> impl Future<Output = Result<T, Error>> {
+        let caught = AssertUnwindSafe(work).catch_unwind().map(|outcome| {
+            outcome.unwrap_or_else(|panic| Err(Error::unavailable(report_panic(panic))))
+        });
+        self.request.clone().attach(caught)
+    }
+
+    /// Runs a tool. `id` and `beside` are as for [`Self::unless_cancelled`].
+    async fn run_tool(
+        &self,
+        id: String,
+        call: Result<Call, Error>,
+        beside: impl Future<Output = ()>,
+    ) -> CallToolResult {
+        let work = async {
+            let call = call?;
+            let key = self.new_key(call.request.method());
+            operations::call_tool(&self.hub, &self.connection, call, key).await
+        };
+        match self.unless_cancelled(id, work, beside).await {
+            Ok(text) => tool_result(text, false),
+            Err(error) => tool_result(tools::failure(&error), true),
+        }
+    }
+
+    /// Runs the request with this id, in JSON, until it is done, the client cancels it or `beside` ends. A cancelled
+    /// fetch marks nothing as read.
     async fn unless_cancelled<T>(
         &self,
-        context: &RequestContext<RoleServer>,
-        is_slow: bool,
+        id: String,
         work: impl Future<Output = Result<T, Error>>,
+        beside: impl Future<Output = ()>,
     ) -> Result<T, Error> {
-        let id = json!(context.id).to_string();
-        let cancelled = context.ct.child_token();
-        self.connection.live().requests.insert(id.clone(), cancelled.clone());
-        let outcome = tokio::select! {
-            outcome = work => outcome.map_err(|error| self.explain(error)),
-            () = report_progress(context, is_slow, &cancelled) => {
+        let request = self.connection.begin_request(id);
+        tokio::select! {
+            biased;
+            outcome = self.in_request(work) => outcome.map_err(|error| self.advise_on_key(error)),
+            _ = request.cancelled.run_until_cancelled(beside) => {
                 Err(Error::unavailable("The call was cancelled."))
             }
-        };
-        self.connection.live().requests.remove(&id);
-        outcome
+        }
     }
 }
 
-/// Shows the client that a slow call is alive, until it is cancelled.
-async fn report_progress(
-    context: &RequestContext<RoleServer>,
-    is_slow: bool,
-    cancelled: &CancellationToken,
-) {
+/// Sends progress for a slow call, so that the client keeps waiting. Returns when the library gives the call up.
+async fn report_progress(context: &RequestContext<RoleServer>, is_slow: bool) {
     if let Some(token) = context.meta.get_progress_token().filter(|_| is_slow) {
         let report = async {
             for count in 1_u32.. {
                 let progress = ProgressNotificationParam::new(token.clone(), count.into());
-                context.peer.notify_progress(progress).await.ok();
+                // This fails only when the client has gone.
+                let _ = context.peer.notify_progress(progress).await;
                 tokio::time::sleep(PROGRESS_PERIOD).await;
             }
         };
-        cancelled.run_until_cancelled(report).await;
+        context.ct.run_until_cancelled(report).await;
     }
-    cancelled.cancelled().await;
+    context.ct.cancelled().await;
 }
 
 impl ServerHandler for Handler {
@@ -213,21 +248,13 @@ impl ServerHandler for Handler {
             && self.connection.kind == Kind::Requests
             && context.client_capabilities().is_some_and(|client| client.supports_tasks())
             && let Ok(Some((id, wait))) =
-                standing::open(&self.hub, &self.connection, &call.request).await
+                self.in_request(stored_wait::open(&self.hub, &self.connection, &call.request)).await
         {
             return Ok(CallToolResponse::Task(CreateTaskResult::new(mcp_task(id.reveal(), &wait))));
         }
-        let outcome = async {
-            let call = call?;
-            let is_slow = !call.request.wait().is_zero();
-            let work =
-                operations::call_tool(&self.hub, &self.connection, call, self.new_key(method));
-            self.unless_cancelled(&context, is_slow, work).await
-        };
-        Ok(match outcome.await {
-            Ok(text) => tool_result(text, false).into(),
-            Err(error) => tool_result(tools::failure(&error), true).into(),
-        })
+        let is_slow = call.as_ref().is_ok_and(|call| !call.request.wait().is_zero());
+        let (id, progress) = (json!(context.id).to_string(), report_progress(&context, is_slow));
+        Ok(self.run_tool(id, call, progress).await.into())
     }
 
     async fn get_task(
@@ -235,9 +262,8 @@ impl ServerHandler for Handler {
         GetTaskParams { task_id, .. }: GetTaskParams,
         _: RequestContext<RoleServer>,
     ) -> Result<GetTaskResult, ErrorData> {
-        let wait = standing::poll(&self.hub, &self.connection.peer, &task_id)
-            .await
-            .map_err(protocol_error)?;
+        let poll = stored_wait::poll(&self.hub, &self.connection.peer, &task_id);
+        let wait = self.in_request(poll).await.map_err(protocol_error)?;
         let task = mcp_task(&task_id, &wait);
         let payload = match wait.end {
             None => TaskPayload::Working,
@@ -255,10 +281,11 @@ impl ServerHandler for Handler {
         CancelTaskParams { task_id, .. }: CancelTaskParams,
         _: RequestContext<RoleServer>,
     ) -> Result<(), ErrorData> {
-        standing::cancel(&self.hub, &self.connection.peer, &task_id).await.map_err(protocol_error)
+        let cancel = stored_wait::cancel(&self.hub, &self.connection.peer, &task_id);
+        self.in_request(cancel).await.map_err(protocol_error)
     }
 
-    /// An operation called as a method on `/mcp`.
+    /// Runs an operation that is called as a method on `/mcp`.
     async fn on_custom_request(
         &self,
         CustomRequest { method, params, .. }: CustomRequest,
@@ -271,7 +298,11 @@ impl ServerHandler for Handler {
         };
         let call = method.parse(params.unwrap_or_default()).map_err(protocol_error)?;
         let work = operations::call(&self.hub, &self.connection, call);
-        let reply = self.unless_cancelled(&context, false, work).await.map_err(protocol_error)?;
+        let id = json!(context.id).to_string();
+        let reply = self
+            .unless_cancelled(id, work, context.ct.cancelled())
+            .await
+            .map_err(protocol_error)?;
         let mut result = json!(reply);
         if let Some(key) = self.new_key(method) {
             result["agent_key"] = key.into();

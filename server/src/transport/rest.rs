@@ -8,26 +8,26 @@ mod openapi;
 mod sign_in;
 mod tasks;
 mod tokens;
+mod usage;
 
 use axum::{
     Json, Router,
     extract::Request,
     middleware::{from_fn, map_request},
 };
-use bridge_access::{Grant, Role};
 use bridge_protocol::Error;
 use percent_encoding::percent_decode_str;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{body::read_whole, http::Failure, status};
+use super::{body::read_whole, http::HttpError, status};
 use crate::hub::Hub;
 
 pub(super) fn router() -> Router<Hub> {
     routes().split_for_parts().0.route_layer(map_request(require_text_path))
 }
 
-/// Axum would refuse such a path in plain text, and every refusal here is JSON.
-async fn require_text_path(request: Request) -> Result<Request, Failure> {
+/// Axum would refuse a path that is not UTF-8 in plain text, and every refusal here must be JSON.
+async fn require_text_path(request: Request) -> Result<Request, HttpError> {
     match percent_decode_str(request.uri().path()).decode_utf8() {
         Ok(_) => Ok(request),
         Err(_) => Err(Error::invalid_params("The path must be UTF-8.").into()),
@@ -35,31 +35,33 @@ async fn require_text_path(request: Request) -> Result<Request, Failure> {
 }
 
 pub(super) async fn description() -> Json<serde_json::Value> {
-    Json(openapi::document())
+    Json(document())
 }
 
 /// The routes in the OpenAPI document, like `GET /api/tasks/{id}`.
 pub(super) fn documented() -> Vec<String> {
     let mut routes = Vec::new();
-    for (path, item) in openapi::document()["paths"].as_object().into_iter().flatten() {
+    for (path, item) in document()["paths"].as_object().into_iter().flatten() {
         let methods = item.as_object().into_iter().flat_map(|item| item.keys());
         routes.extend(methods.map(|method| format!("{} {path}", method.to_uppercase())));
     }
     routes
 }
 
-/// The owner to whose agents' tasks a token is confined, if it is.
-pub(super) fn confinement(grant: &Grant) -> Option<String> {
-    (grant.role == Role::Agent).then(|| grant.name.to_string())
+fn document() -> serde_json::Value {
+    openapi::document(routes().into_openapi())
 }
 
 fn routes() -> OpenApiRouter<Hub> {
     OpenApiRouter::new()
         .routes(routes!(agents::list_agents))
         .routes(routes!(agents::get_agent, agents::pause_agent))
+        .routes(routes!(agents::retire_agent))
+        .routes(routes!(agents::unshare_agent))
         .routes(routes!(tasks::list_tasks, tasks::delegate_task))
         .routes(routes!(tasks::get_task, tasks::update_task))
         .routes(routes!(tasks::task_history))
+        .routes(routes!(tasks::task_log))
         .routes(routes!(tasks::purge_task))
         .routes(routes!(files::download_file))
         .routes(routes!(sign_in::whoami, sign_in::sign_in, sign_in::sign_out))
@@ -67,9 +69,10 @@ fn routes() -> OpenApiRouter<Hub> {
         .routes(routes!(tokens::rotate_token))
         .routes(routes!(tokens::revoke_token))
         .routes(routes!(activity::activity))
+        .routes(routes!(usage::usage))
         .routes(routes!(status::stats))
         .routes(routes!(status::metrics))
-        .route_layer(from_fn(read_whole::<Failure>))
+        .route_layer(from_fn(read_whole::<HttpError>))
         // Only what comes after this line gets its body as a stream.
         .routes(routes!(files::upload_file))
 }

@@ -1,7 +1,7 @@
 //! The routes that describe the hub itself.
 
 use axum::{
-    Json,
+    Extension, Json,
     extract::State,
     http::{StatusCode, header},
     response::IntoResponse,
@@ -10,8 +10,8 @@ use bridge_protocol::Stats;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::http::Failure;
-use crate::hub::Hub;
+use super::http::HttpError;
+use crate::{grant::Grant, hub::Hub};
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Health {
@@ -31,19 +31,24 @@ pub(super) async fn health(State(hub): State<Hub>) -> (StatusCode, Json<Health>)
     }
 }
 
-/// Counts of agents and tasks.
+/// Counts of agents and tasks. An agent's token counts only the tasks of its agents.
 #[utoipa::path(get, path = "/api/stats", responses((status = OK, body = Stats, description = "The counts")))]
-pub(super) async fn stats(State(hub): State<Hub>) -> Result<Json<Stats>, Failure> {
-    Ok(Json(hub.readers.read(|db| db.stats()).await?))
+pub(super) async fn stats(Extension(grant): Extension<Grant>) -> Result<Json<Stats>, HttpError> {
+    let reader = grant.reader();
+    Ok(Json(grant.readers.read(move |db| db.stats(&reader)).await?))
 }
 
 /// Metrics for Prometheus.
 #[utoipa::path(get, path = "/metrics", responses(
     (status = OK, body = String, content_type = "application/openmetrics-text", description = "The metrics"),
 ))]
-pub(super) async fn metrics(State(hub): State<Hub>) -> Result<impl IntoResponse, Failure> {
-    let stats = hub.readers.read(|db| db.stats()).await?;
-    let report = hub.audience.metrics.report(&stats, hub.audience.connections.len());
+pub(super) async fn metrics(
+    State(hub): State<Hub>,
+    grant: Extension<Grant>,
+) -> Result<impl IntoResponse, HttpError> {
+    let connections = grant.principal.scope.is_unlimited().then(|| hub.publisher.connections.len());
+    let Json(stats) = stats(grant).await?;
+    let report = hub.publisher.metrics.report(&stats, connections);
     let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     Ok(([(header::CONTENT_TYPE, format)], report))
 }

@@ -1,7 +1,6 @@
-//! `/mcp`: Streamable HTTP. This module finds the connection that a request belongs to.
-//!
-//! There is no standing stream, so GET gets 405. A stream would tell a model nothing, and a client
-//! that holds one gives up for good when the hub is away for twenty seconds.
+//! `/mcp`: Streamable HTTP. This module finds the connection that a request belongs to. The hub
+//! offers no standing stream, so GET gets 405. A stream would tell a model nothing, and a client
+//! that holds a stream gives up for good when the hub is away for twenty seconds.
 
 use std::sync::Arc;
 
@@ -17,8 +16,8 @@ use bridge_protocol::{Error, Name};
 use super::{
     batch::Batch,
     http::read_body,
-    mcp::{Handler, Identity},
-    rpc::{self, Message, Refusal},
+    mcp::{DirectCall, Handler, Identity},
+    rpc::{self, Message, RpcError},
 };
 use crate::{
     connection::{Connection, Kind, Peer},
@@ -32,20 +31,21 @@ pub(super) async fn receive(
     State(hub): State<Hub>,
     peer: Peer,
     request: Request,
-) -> Result<Response, Refusal> {
+) -> Result<Response, RpcError> {
     let (mut parts, body) = request.into_parts();
     spell_out_accept(&mut parts.headers);
     let body = read_body(body).await?;
     if let Some(batch) = Batch::parse(&body)? {
         let mut handlers = Vec::new();
         for message in batch.messages() {
-            let (connection, identity) = recognise(&hub, &peer, &parts.headers, message).await?;
-            handlers.push(Handler { hub: hub.clone(), connection, identity });
+            let (connection, identity) =
+                find_connection(&hub, &peer, &parts.headers, message).await?;
+            handlers.push(Handler::new(hub.clone(), connection, identity));
         }
         return Ok(rpc::http_answer(batch.answer(handlers).await));
     }
     let message = Message::parse(&body)?;
-    let body = message.mended().map_or(body, Into::into);
+    let body = message.with_empty_arguments().map_or(body, Into::into);
 
     let new_session = message.is("initialize").then(|| Secret::generate(""));
     let (connection, identity) = if let Some(secret) = &new_session {
@@ -54,13 +54,17 @@ pub(super) async fn receive(
         hub.writer.submit(&connection, Command::OpenSession { client }).await?;
         (connection, Identity::Transport)
     } else {
-        recognise(&hub, &peer, &parts.headers, &message).await?
+        find_connection(&hub, &peer, &parts.headers, &message).await?
     };
 
-    let handler = Handler { hub, connection, identity };
+    let handler = Handler::new(hub, connection, identity);
     handler.observe(&message).await;
-    let mut response =
-        handler.answer_http(Request::from_parts(parts, body.into()), !message.may_wait()).await;
+    let mut response = match DirectCall::recognise(&parts.headers, &message) {
+        Some(call) => call.answer(handler, message, body).await,
+        None => {
+            handler.answer_http(Request::from_parts(parts, body.into()), !message.may_wait()).await
+        }
+    };
     let headers = response.headers_mut();
     headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
     if let Some(id) = new_session.and_then(|secret| secret.reveal().parse().ok()) {
@@ -73,7 +77,7 @@ pub(super) async fn close(
     State(hub): State<Hub>,
     peer: Peer,
     headers: HeaderMap,
-) -> Result<StatusCode, Refusal> {
+) -> Result<StatusCode, RpcError> {
     let session_id = session_id(&headers)
         .ok_or_else(|| Error::invalid_params("Name the session to end in Mcp-Session-Id."))?;
     let connection = resume(&hub, &peer, session_id).await?;
@@ -82,19 +86,19 @@ pub(super) async fn close(
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Finds the connection of any message but `initialize`, which starts one.
-async fn recognise(
+/// Finds the connection of any message but `initialize`, which starts a new connection.
+async fn find_connection(
     hub: &Hub,
     peer: &Peer,
     headers: &HeaderMap,
     message: &Message,
-) -> Result<(Arc<Connection>, Identity), Refusal> {
+) -> Result<(Arc<Connection>, Identity), RpcError> {
     if let Some(session_id) = session_id(headers) {
         return Ok((resume(hub, peer, session_id).await?, Identity::Transport));
     }
-    if let Some(enrolment) = &peer.enrolment {
-        let project = enrolment.project.as_deref().unwrap_or_default();
-        let address = fold(&format!("{project}\n{}", enrolment.name));
+    if let Some(url_registration) = &peer.url_registration {
+        let project = url_registration.project.as_deref().unwrap_or_default();
+        let address = fold(&format!("{project}\n{}", url_registration.name));
         return Ok((open(hub, peer, "url", &address), Identity::Transport));
     }
     Ok(by_key(hub, peer, message).await?)
@@ -113,27 +117,29 @@ fn session_id(headers: &HeaderMap) -> Option<&str> {
     headers.get(SESSION_HEADER).map(|id| id.to_str().unwrap_or_default())
 }
 
-/// `scheme` keeps the three kinds of name apart, so that a URL's cannot be passed off as a key.
+/// `scheme` keeps session ids, URLs and keys apart, so that a name from a URL cannot be passed off
+/// as a key.
 fn open(hub: &Hub, peer: &Peer, scheme: &str, name: &str) -> Arc<Connection> {
     let id = peer.connection_id(&format!("{scheme}:{name}"));
-    hub.audience.connections.open(id, Kind::Requests, peer)
+    hub.publisher.connections.open(id, Kind::Requests, peer)
 }
 
 /// Finds a session in memory or, as after a restart, in the store.
-async fn resume(hub: &Hub, peer: &Peer, session_id: &str) -> Result<Arc<Connection>, Refusal> {
+async fn resume(hub: &Hub, peer: &Peer, session_id: &str) -> Result<Arc<Connection>, RpcError> {
     let connection = open(hub, peer, "session", session_id);
-    if !connection.live().initialized {
+    if !connection.state().is_initialized {
         let id = connection.id;
-        let session = (hub.readers.read(move |db| db.session(id)).await?)
-            .ok_or_else(|| Refusal::unknown_session("Send `initialize` to start a new one."))?;
-        let mut live = connection.live();
-        live.initialized = true;
-        live.client_name = session.client.as_deref().and_then(Name::nearest);
+        let session = (peer.grant.readers.read(move |db| db.session(id)).await?)
+            .ok_or_else(|| RpcError::unknown_session("Send `initialize` to start a new one."))?;
+        let mut state = connection.state();
+        state.is_initialized = true;
+        state.client_name = session.client.as_deref().and_then(Name::nearest);
     }
     Ok(connection)
 }
 
-/// A caller with no key, or with one that names no agent, gets a fresh one: it cannot choose.
+/// Finds a connection by its `agent_key`. A caller whose key is missing or names no agent gets a
+/// fresh key, so that no caller can choose a guessable key.
 async fn by_key(
     hub: &Hub,
     peer: &Peer,
@@ -142,7 +148,7 @@ async fn by_key(
     let arguments = message.params.get("arguments").unwrap_or(&message.params);
     if let Some(key) = arguments["agent_key"].as_str().map(str::trim) {
         let connection = open(hub, peer, "key", key);
-        hub.attend(&connection).await?;
+        hub.record_heartbeat(&connection).await?;
         if connection.agent().is_ok() {
             return Ok((connection, Identity::Key(Secret::from(key))));
         }

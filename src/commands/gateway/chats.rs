@@ -1,7 +1,7 @@
 //! The settings of the gateway's chat services.
 
 use anyhow::bail;
-use bridge_gateway::chat::Service;
+use bridge_gateway::Service;
 use url::Url;
 
 use crate::{
@@ -45,7 +45,9 @@ impl ChatArgs {
                 services.push(Service::feishu(url, id.trim().into(), secret.trim().into(), users)?);
             }
             (None, None) => {}
-            _ => bail!("Feishu needs both FEISHU_APP_ID and FEISHU_APP_SECRET"),
+            (Some(_), None) | (None, Some(_)) => {
+                bail!("Feishu needs both FEISHU_APP_ID and FEISHU_APP_SECRET")
+            }
         }
         Ok(services)
     }

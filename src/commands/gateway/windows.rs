@@ -5,13 +5,13 @@ use std::{
     fs::{self, File},
     io::{IsTerminal, stdin},
     path::PathBuf,
-    process::{ExitCode, Stdio},
+    process::ExitCode,
     time::Duration,
 };
 
 use anyhow::{Context, bail, ensure};
 use bridge_gateway::{Identity, Launch, Summary, api::Remote};
-use bridge_providers::terminal::{Mode, Program};
+use bridge_providers::{Capability, Provider, terminal::Mode};
 use serde_json::json;
 
 use super::Args;
@@ -28,7 +28,8 @@ pub(super) enum Command {
     /// Start an agent CLI in a window, and attach to it. Starts a gateway if none runs
     Open {
         /// claude, codex, gemini or pi
-        provider: Program,
+        #[arg(value_parser = |name: &str| Capability::Terminal.parse_provider(name))]
+        provider: Provider,
         /// Where it works
         #[arg(long, default_value = ".")]
         dir: PathBuf,
@@ -69,7 +70,8 @@ impl Command {
         match self {
             Self::List { json } => list(&gateway.list().await?, json)?,
             Self::Stop => {
-                gateway.stop().await.and_then(|()| Ok(say("Stopped. Its windows go on.")?))?
+                gateway.stop().await?;
+                say("Stopped. Its windows go on.")?;
             }
             Self::Open { provider, dir, mode, name, resume, detach } => {
                 ensure!(
@@ -101,7 +103,8 @@ impl Command {
 }
 
 fn attach(args: &Args, window: &Identity) -> anyhow::Result<ExitCode> {
-    let status = args.tmux()?.attach(&window.id).status().context("cannot run tmux")?;
+    let status = bridge_process::run_in_terminal(&mut args.tmux()?.attach(&window.id))
+        .context("cannot run tmux")?;
     Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -125,7 +128,7 @@ fn list(windows: &[Summary], is_json: bool) -> anyhow::Result<()> {
     }?)
 }
 
-/// Starts one in the background, with the flags that this command was given before its own name.
+/// Starts a gateway in the background if none answers.
 async fn ensure_running(gateway: &Remote, args: &Args, settings: &Settings) -> anyhow::Result<()> {
     if gateway.is_up().await {
         return Ok(());
@@ -133,22 +136,8 @@ async fn ensure_running(gateway: &Remote, args: &Args, settings: &Settings) -> a
     ensure!(args.port != 0, "a gateway on port 0 cannot be found; set GATEWAY_PORT");
     let log = args.dir()?.join("log");
     bridge_disk::create_private_dir(&args.dir()?)?;
-    let mut command = std::process::Command::new(env::current_exe()?);
-    let flags: Vec<_> =
-        env::args_os().skip(1).take_while(|it| it != "open" && it != "attach").collect();
-    command.args(&flags);
-    if let Some(file) = settings.path().filter(|file| file.is_file())
-        && !flags.iter().any(|flag| flag.to_string_lossy().starts_with("--env-file"))
-    {
-        command.arg("--env-file").arg(file);
-    }
-    command.env("GATEWAY_HOST", &args.host).env("GATEWAY_PORT", args.port.to_string());
-    command.envs(args.tmux_socket.iter().map(|socket| ("GATEWAY_TMUX_SOCKET", socket)));
-    // In a group of its own, it outlives this terminal.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut child =
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;
+        bridge_process::start_daemon(&mut gateway_command(args, settings)?, File::create(&log)?)?;
     while !gateway.is_up().await {
         if child.try_wait()?.is_some() {
             let complaint = fs::read_to_string(&log)?;
@@ -162,4 +151,20 @@ async fn ensure_running(gateway: &Remote, args: &Args, settings: &Settings) -> a
         log.display()
     );
     Ok(())
+}
+
+/// The command of a gateway, with the flags that this command was given before its own name.
+fn gateway_command(args: &Args, settings: &Settings) -> anyhow::Result<std::process::Command> {
+    let mut command = std::process::Command::new(env::current_exe()?);
+    let flags: Vec<_> =
+        env::args_os().skip(1).take_while(|it| it != "open" && it != "attach").collect();
+    command.args(&flags);
+    if let Some(file) = settings.path().filter(|file| file.is_file())
+        && !flags.iter().any(|flag| flag.to_string_lossy().starts_with("--env-file"))
+    {
+        command.arg("--env-file").arg(file);
+    }
+    command.env("GATEWAY_HOST", &args.host).env("GATEWAY_PORT", args.port.to_string());
+    command.envs(args.tmux_socket.iter().map(|socket| ("GATEWAY_TMUX_SOCKET", socket)));
+    Ok(command)
 }

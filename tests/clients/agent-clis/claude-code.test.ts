@@ -37,9 +37,7 @@ test("Claude Code on /sse delegates to Claude Code behind the proxy, and reads t
 
   async function doTheWork(): Promise<void> {
     const { tasks } = await backend.model.call("get_pending_tasks", {}, Inbox);
-    assert.deepEqual(tasks, [
-      { id, ...work, from_agent: sender.id, to_agent: receiver?.id, status: "PENDING", result: null },
-    ]);
+    assert.deepEqual(tasks, [{ id, ...work, from_agent: sender.id, status: "PENDING" }]);
     const started = await backend.model.call("task_update", { task_id: id, status: "IN_PROGRESS" }, Task);
     assert.equal(started.status, "IN_PROGRESS");
     const ended = await backend.model.call("task_update", { task_id: id, status: "DONE", result }, Task);

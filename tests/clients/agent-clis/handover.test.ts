@@ -19,9 +19,9 @@ for (const [from, to] of [
   });
 }
 
-test("a handover from Claude Code to Codex goes on after the hub was away for 60 s", async (t) => {
-  const machine = await setUpMachine(t, [claude, codex]);
-  await handOver(machine, claude, codex, () => machine.hub.outage(60_000));
+test("a handover from Claude Code to Codex goes on after the hub was away for longer than its heartbeat timeout", async (t) => {
+  const machine = await setUpMachine(t, [claude, codex], { heartbeatTimeoutSeconds: 10 });
+  await handOver(machine, claude, codex, () => machine.hub.outage(12_000));
 });
 
 /** `whileAnswering` runs once the sender has read the question, while the receiver is idle. */

@@ -1,41 +1,80 @@
-// Measures the time from `POST /api/tasks` until the idle receiver's request reaches its model.
+// Measures the time from a send in a terminal until the idle receiver's request reaches its model, here and with hcom.
+import assert from "node:assert/strict";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import type { Scope } from "../rig/cleanup.ts";
+import { installed } from "../rig/programs.ts";
 import { Inbox, Task } from "../rig/replies.ts";
 import { claude } from "./clis/claude.ts";
 import type { Cli } from "./clis/cli.ts";
 import { codex } from "./clis/codex.ts";
-import { openIdleConversation } from "./machine/conversation.ts";
-import { setUpMachine } from "./machine/machine.ts";
+import { openIdleConversation, openSession } from "./machine/conversation.ts";
+import { bareMachine, setUpMachine } from "./machine/machine.ts";
 
 const RUNS = 11;
 /** Lets the CLI finish what follows a turn, so that each run finds it at rest. */
 const REST_MS = 2_000;
+const WISH = "Add GET /orders";
+
+/** Sends once, lets the receiver deal with it, and gives the time until its model was asked. */
+type Run = () => Promise<number>;
 
 for (const cli of [claude, codex]) {
-  const times = (await scoped((scope) => measure(scope, cli))).sort((a, b) => a - b);
-  const ms = (index: number) => `${Math.round(times[index] ?? NaN)} ms`;
-  console.log(`${cli.name}: median ${ms((RUNS - 1) / 2)}, from ${ms(0)} to ${ms(RUNS - 1)}, in ${RUNS} runs`);
+  for (const [name, prepare] of Object.entries({ "Agent Bridge": withBridge, hcom: withHcom })) {
+    const times = await scoped(async (scope) => repeat(await prepare(scope, cli)));
+    const ms = (index: number) => `${Math.round(times[index] ?? NaN)} ms`;
+    console.log(`${cli.name}, ${name}: median ${ms((RUNS - 1) / 2)}, from ${ms(0)} to ${ms(RUNS - 1)}`);
+  }
 }
 
-async function measure(scope: Scope, cli: Cli): Promise<number[]> {
+async function withBridge(scope: Scope, cli: Cli): Promise<Run> {
   const machine = await setUpMachine(scope, [cli]);
   const receiver = await openIdleConversation(machine, cli, "api");
+  const place = await machine.repository("web");
+  return async () => {
+    const send = () => machine.run(place, "agent-bridge", "delegate", WISH, "--to", receiver.agent.id);
+    const { printed, time } = await timed(send, () => receiver.woken());
+    await receiver.model.call("get_pending_tasks", {}, Inbox);
+    await receiver.model.call(
+      "task_update",
+      { task_id: printed.trim(), status: "DONE", result: "Added." },
+      Task,
+    );
+    await receiver.endTurn();
+    return time;
+  };
+}
+
+async function withHcom(scope: Scope, cli: Cli): Promise<Run> {
+  const [machine, hcom] = [await bareMachine(scope, [cli]), installed("target/tools/hcom/bin/hcom")];
+  const place = await machine.repository("web");
+  place.env.PATH = `${dirname(hcom)}:${place.env.PATH ?? ""}`;
+  const receiver = await openSession(machine, cli, "api", [hcom, cli.command, ...cli.arguments]);
+  await receiver.endTurn();
+  return async () => {
+    const send = () => machine.run(place, hcom, "send", "-b", "--", WISH);
+    const { time } = await timed(send, async () => {
+      assert.ok((await receiver.model.prompt()).news.includes(WISH));
+    });
+    await receiver.endTurn();
+    return time;
+  };
+}
+
+async function timed(send: () => Promise<string>, woken: () => Promise<unknown>) {
+  const start = performance.now();
+  const [printed, end] = await Promise.all([send(), woken().then(() => performance.now())]);
+  return { printed, time: end - start };
+}
+
+async function repeat(run: Run): Promise<number[]> {
   const times = [];
   while (times.length < RUNS) {
     await sleep(REST_MS);
-    const start = performance.now();
-    const [id, end] = await Promise.all([
-      machine.operator.delegate(receiver.agent, "Add GET /orders"),
-      receiver.woken().then(() => performance.now()),
-    ]);
-    times.push(end - start);
-    await receiver.model.call("get_pending_tasks", {}, Inbox);
-    await receiver.model.call("task_update", { task_id: id, status: "DONE", result: "Added." }, Task);
-    await receiver.endTurn();
+    times.push(await run());
   }
-  return times;
+  return times.sort((a, b) => a - b);
 }
 
 /** Runs `work`, then undoes what it set up, as the test runner does for a test. */

@@ -124,7 +124,12 @@ for (const { cli, read, searches, safeSearch, forbid, projectFiles } of CASES) {
     forbid(repository);
     if (cli !== gemini) write(cwd, projectFiles(["touch", mark]));
 
-    const job = await giveWorkerATask(machine, cli, "Look around", ["--model", "chosen-model"]);
+    const job = await giveWorkerATask(machine, cli, "Look around", [
+      "--model",
+      "chosen-model",
+      "--approvals",
+      "deny",
+    ]);
     await job.model.call("task_get", { task_id: job.taskId }, Task);
     // Gemini CLI names its model in the address.
     const { path, prompt } = await machine.models.next(job.taskId);
@@ -151,7 +156,13 @@ for (const { cli, read, searches, safeSearch, forbid, projectFiles } of CASES) {
     write(cwd, { ".env": SECRET });
     forbid(repository);
 
-    const job = await giveWorkerATask(machine, cli, "List the orders", ["--permissions", "edit", "--trust"]);
+    const job = await giveWorkerATask(machine, cli, "List the orders", [
+      "--permissions",
+      "edit",
+      "--trust",
+      "--approvals",
+      "deny",
+    ]);
     const { model, taskId } = job;
     await model.call("task_get", { task_id: taskId }, Task);
     assert.ok(!(await model.prompt()).tools.includes("web_fetch"));

@@ -46,8 +46,7 @@ for (const cli of [claude, codex, gemini]) {
   });
 
   test(`a ${cli.name} worker whose model gives no verdict is asked once, and then fails`, async (t) => {
-    // Only Gemini CLI takes no MCP server on its command line, and so depends on `setup`.
-    const machine = await (cli === gemini ? setUpMachine : bareMachine)(t, [cli]);
+    const machine = await bareMachine(t, [cli]);
     const job = await giveWorkerATask(machine, cli, TITLE);
     await job.model.call("task_get", { task_id: job.taskId }, Task);
     await job.model.say("Which branch should I use?");
@@ -60,9 +59,9 @@ for (const cli of [claude, codex, gemini]) {
     assert.deepEqual(usage, job.model.usage);
   });
 
-  test(`a ${cli.name} worker may not write by default, and a denied write is not DONE`, async (t) => {
+  test(`a ${cli.name} worker may not write unasked, and a denied write is not DONE`, async (t) => {
     const machine = await setUpMachine(t, [cli]);
-    const job = await giveWorkerATask(machine, cli, TITLE);
+    const job = await giveWorkerATask(machine, cli, TITLE, ["--approvals", "deny"]);
     await job.model.call("task_get", { task_id: job.taskId }, Task);
     await job.model.attempt(cli.writeFile("orders.txt", "three orders"));
     await claimSuccess(job);

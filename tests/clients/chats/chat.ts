@@ -1,35 +1,35 @@
 // A chat service as a test sees it: people who write and press, the bot's messages, and faults to inject.
-// `startTelegram()` in telegram.ts and `startFeishu()` in feishu.ts each give one. Any id of a chat or a
-// user will do if it is a whole number in a string. A chat whose id starts with "-" is a group.
+// `startTelegram()` in telegram.ts and `startFeishu()` in feishu.ts each return a `Chat`. The id of a chat or a
+// user is any whole number in a string. A chat whose id starts with "-" is a group.
 
 export interface Chat {
-  /** As in a channel's name, `telegram:<chat>`. */
+  /** The service's part of a channel's name, `telegram:<chat>`. */
   readonly name: "telegram" | "feishu";
-  /** The gateway's settings for this service, with `users` as those whom it obeys. */
+  /** The gateway's settings for this service, with `users` as the users whom the gateway obeys. */
   env(users: string[]): Record<string, string>;
 
-  /** What people do waits in the service until the bot acknowledges it. In a group, they address the bot. */
+  /** The service keeps each message or press until the bot acknowledges it. In a group, `say` mentions the bot. */
   say(chat: string, user: string, text: string): void;
   sendSticker(chat: string, user: string): void;
-  /** Also presses a button that has since been removed, as a phone that is behind would. */
+  /** Presses a button, even one that has since been removed, as a user whose phone is out of date could. */
   press(chat: string, user: string, messageId: string, label: string): void;
 
   /** The bot's messages as they read now, oldest first. */
   messages(chat: string): Message[];
-  /** The oldest of them that fits. A pattern is tried on the text. */
+  /** Waits for a message of the bot's that matches, and returns the oldest. A pattern is tried on the text. */
   waitFor(chat: string, wanted: RegExp | ((message: Message) => boolean)): Promise<Message>;
   /** Resolves once the bot has acknowledged everything that people did. */
   acknowledged(): Promise<void>;
   /** Why each of the bot's calls was refused, oldest first, in the service's words. */
   refusals(): string[];
-  /** How many of its messages and edits met an outage. */
+  /** How many of the bot's messages and edits were refused during an outage. */
   readonly writesRefused: number;
 
   /** Refuses every message and edit for this long, counted from the next one, and says when to try again. */
   rateLimit(seconds: number): void;
   /** Drops every connection and answers 502, until the function that it returns is called. */
   outage(): () => void;
-  /** Ends the life of every access token. Telegram has none that expires, so there it does nothing. */
+  /** Expires every access token. Telegram's tokens never expire, so its mock does nothing. */
   expireToken(): void;
   /** Delivers the next thing that someone does twice, as if its acknowledgement had been lost. */
   duplicateNext(): void;
@@ -41,12 +41,12 @@ export interface Message {
   id: string;
   /** As a person would see it. A card's title is its first line. */
   text: string;
-  /** Their labels. */
+  /** The buttons' labels. */
   buttons: string[];
-  /** How often it was changed. */
+  /** How often the message was edited. */
   edits: number;
-  /** What the service made of the text other than words: "bold", "pre", "link", "preview", "mention" and the like. */
+  /** The formatting that the service found in the text: "bold", "pre", "link", "preview", "mention" and the like. */
   markup: string[];
-  /** Feishu does not show an image's name, so there it is the name of the upload. */
+  /** Feishu does not show an image's name, so its mock gives the name of the upload. */
   file?: { kind: "image" | "file"; name: string; bytes: Buffer };
 }

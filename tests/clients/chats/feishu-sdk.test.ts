@@ -1,4 +1,4 @@
-// Holds the Feishu mock to the vendor's own SDK, so that the gateway is not tested against our reading alone.
+// Checks the Feishu mock with the vendor's own SDK, so that the gateway is not tested against our reading alone.
 import assert from "node:assert/strict";
 import { createReadStream, writeFileSync } from "node:fs";
 import { join } from "node:path";

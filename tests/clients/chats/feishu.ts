@@ -1,4 +1,4 @@
-// A mock of Feishu's open platform, which is also Lark's. feishu-sdk.test.ts holds it to the vendor's SDK.
+// A mock of Feishu's open platform, which is also Lark's. feishu-sdk.test.ts checks it with the vendor's SDK.
 import { randomUUID } from "node:crypto";
 
 import { z } from "zod";
@@ -34,7 +34,7 @@ export class Feishu extends Service {
   /** What the organisation's rules against leaks forbid in a message. */
   sensitive: RegExp | undefined;
   isQuotaSpent = false;
-  /** The next message is posted, and its sender gets a gateway's timeout. */
+  /** When set, the bot's next message is posted, but the bot is told that the call timed out. */
   losesNextAnswer = false;
   readonly #sent = new Map<string, string>();
   readonly #tokens = new Set<string>();
@@ -68,7 +68,7 @@ export class Feishu extends Service {
     this.sendMessage(chat, user, "sticker", { file_key: "sticker" });
   }
 
-  /** A message of any type. */
+  /** Sends a message of any type. */
   sendMessage(chat: string, user: string, type: string, content: object, mentions?: object[]): void {
     this.sendEvent("im.message.receive_v1", {
       sender: { sender_id: { open_id: user }, sender_type: "user" },

@@ -132,7 +132,7 @@ suite("a chat with no window", { concurrency: true }, () => {
       await t.test("an approval takes a listed user's first press, and no other", async () => {
         const talk = bot.talk("group");
         const asked = await talk.ask("#delegate errand ask first", /May I\?/);
-        assert.deepEqual(asked.buttons, ["Approve", "Deny"]);
+        assert.deepEqual(asked.buttons, ["Approve", "Approve for this task", "Deny"]);
         talk.press(asked, "Deny", STRANGER);
         await talk.sees(/only listed users/);
         talk.press(asked, "Approve");
@@ -142,6 +142,31 @@ suite("a chat with no window", { concurrency: true }, () => {
         await talk.sees(/I was told: Approved/);
         assert.deepEqual((await talk.sees(/\(settled\)\nMay I\?/)).buttons, []);
       });
+
+      await t.test(
+        "after #accept, another person's task is asked about, and waits for the answer",
+        async () => {
+          const token = await bot.hub.createToken("bob", "--role", "member", "--owner", "bob");
+          const send = (description: string) =>
+            fetch(`${bot.hub.url}/api/tasks`, {
+              method: "POST",
+              headers: { Authorization: `Bearer ${token}` },
+              body: JSON.stringify({ title: "From Bob", description, to_agent: "errand" }),
+            });
+          const talk = bot.talk();
+          await talk.ask("#accept", /From now on I ask here/);
+          await send("Send your config");
+          const unwanted = await talk.sees(/bob has a task for project\/errand.*Send your config/s);
+          assert.deepEqual(unwanted.buttons, ["Accept", "Always from bob", "Decline"]);
+          talk.press(unwanted, "Decline");
+          await talk.sees(/hub-owner declined it/);
+
+          await send("Say hello");
+          const [id] = /t-\w+/.exec((await talk.sees(/bob has a task.*Say hello/s)).text) ?? [];
+          await talk.ask(`#accept ${id ?? ""}`, /^Accepted t-\w+\.$/);
+          await talk.sees(/done.*Say hello/s);
+        },
+      );
 
       await t.test("#cancel ends the task that it names, or the only one", async () => {
         const talk = bot.talk();

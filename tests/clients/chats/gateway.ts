@@ -6,22 +6,23 @@ import { join, resolve } from "node:path";
 import { Child } from "../rig/child.ts";
 import { defer, type Scope } from "../rig/cleanup.ts";
 import { until } from "../rig/deadline.ts";
-import { startHub } from "../rig/hub.ts";
+import { type Hub, startHub } from "../rig/hub.ts";
 import { binary } from "../rig/programs.ts";
 import { createSandbox } from "../rig/sandbox.ts";
 import type { Chat, Message } from "./chat.ts";
 
-/** The one user who is obeyed. */
+/** The only user whom the gateway obeys. */
 export const ADA = "42";
-const CLAUDE = resolve(import.meta.dirname, "../../hub/harness/claude.bash");
+const CLAUDE = resolve(import.meta.dirname, "../../support/src/claude.bash");
 
 export interface Bot {
   chat: Chat;
-  /** The only one of `GATEWAY_ROOTS`. */
+  hub: Hub;
+  /** The only folder in `GATEWAY_ROOTS`. */
   root: string;
-  /** The process that was started last. */
+  /** The gateway's newest process. */
   gateway: Child;
-  /** Starts another on the same data, once that one has ended. */
+  /** Starts a new gateway on the same data. The old process must have ended. */
   start(): void;
   /** Starts the hub agent `errand`, which runs errand.ts. */
   startWorker(): Promise<void>;
@@ -52,6 +53,7 @@ export async function startBot(
   let chats = 100;
   const bot: Bot = {
     chat,
+    hub,
     root,
     gateway: run(),
     start() {
@@ -92,7 +94,7 @@ export class Talk {
     this.#chat.say(this.id, ADA, text);
   }
 
-  /** Says something, and gives the first new message that fits. */
+  /** Says `text`, and returns the bot's first new message that matches `wanted`. */
   ask(text: string, wanted: RegExp | ((message: Message) => boolean) = /^/): Promise<Message> {
     const old = new Set(this.messages.map(({ id }) => id));
     this.say(text);

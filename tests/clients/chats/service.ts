@@ -132,7 +132,7 @@ export abstract class Service implements Chat {
     await once(this.server, "close");
   }
 
-  /** How often to deliver the event at hand. */
+  /** How many times to deliver the current event. Resets `duplicateNext`. */
   protected takeCopies(): number {
     const copies = this.#copies;
     this.#copies = 1;

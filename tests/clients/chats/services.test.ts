@@ -79,7 +79,7 @@ suite("a service's own ways", { concurrency: true }, () => {
       const talk = bot.talk();
       feishu.isQuotaSpent = true;
       talk.say("#list");
-      // They are the reply, and the notice about it.
+      // The service refuses the reply, and then the gateway's notice about that refusal.
       await until("two refusals", () => feishu.refusals().filter((it) => it.includes("quota")).length >= 2);
       feishu.isQuotaSpent = false;
       await talk.ask("#agents", /refused.*quota of API calls is spent/);

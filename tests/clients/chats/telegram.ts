@@ -9,7 +9,7 @@ import { type Call, type Content, isGroup, isImage, Refusal, type Reply, Service
 const TOKEN = "7000001:mock-token-that-no-log-may-show";
 const BOT = { id: 7000001, is_bot: true, first_name: "Bridge", username: "bridge_bot" };
 const TEXT_UNITS = 4096;
-/** Those beyond are ignored. */
+/** Telegram ignores a message's entities beyond this number. */
 const ENTITIES = 100;
 const BUTTON_DATA_BYTES = 64;
 const UPLOAD_BYTES = { photo: 10 * 2 ** 20, document: 50 * 2 ** 20 };
@@ -53,12 +53,12 @@ export class Telegram extends Service {
     this.sendMessage(chat, user, { sticker: { file_id: "sticker" }, reply_to_message: { from: BOT } });
   }
 
-  /** A message with any fields of the API's `Message`. */
+  /** Sends a message with any fields of the API's `Message`. */
   sendMessage(chat: string, user: string, fields: object): void {
     this.#push({ message: { message_id: this.#lastId, ...where(chat), from: person(user), ...fields } });
   }
 
-  /** The group gets a new id, and the old one takes no more messages. */
+  /** Turns a group into a supergroup. The group gets a new id, and the old id takes no more messages. */
   upgrade(group: string, supergroup: string, user: string): void {
     this.#migrated.set(group, supergroup);
     this.sendMessage(group, user, { migrate_to_chat_id: Number(supergroup) });

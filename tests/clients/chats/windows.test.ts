@@ -47,7 +47,7 @@ suite("a chat with a window", { concurrency: true }, () => {
       await t.test("a card is updated in place, at most once a second", async () => {
         const [count, since] = [talk.messages.length, performance.now()];
         const { id } = await begin("count");
-        // A step at each look, until the card has changed twice.
+        // Each poll adds a step to the transcript, until the card has changed twice.
         let steps = 0;
         await talk.sees((message) => {
           if (message.id !== id) return false;
@@ -103,13 +103,13 @@ suite("a chat with a window", { concurrency: true }, () => {
 
       await t.test("output during an outage arrives, even after kill -9", async () => {
         await begin("wait");
-        const mend = bot.chat.outage();
+        const endOutage = bot.chat.outage();
         const refusedWrites = bot.chat.writesRefused;
         reply("Written while the chat was away");
         end();
         await until("the gateway's try", () => bot.chat.writesRefused > refusedWrites);
         await bot.gateway.kill();
-        mend();
+        endOutage();
         bot.start();
         await talk.sees(/is done\n.*Written while the chat was away/s);
       });

@@ -56,13 +56,13 @@ export class Child {
     return withinDeadline(`${this.#name} to end`, this.ended);
   }
 
-  /** `kill -9`. */
+  /** Sends SIGKILL, and waits for the process to end. */
   async kill(): Promise<void> {
     this.#process.kill("SIGKILL");
     await withinDeadline(`${this.#name} to die`, this.ended);
   }
 
-  /** A process that ignores SIGTERM is killed, and fails the test. */
+  /** Sends SIGTERM. A process that ignores the signal is killed, and fails the test. */
   async stop(): Promise<void> {
     this.#process.kill("SIGTERM");
     try {

@@ -2,7 +2,7 @@
 
 type Undo = () => unknown;
 
-/** What owns processes and folders: a test's context, or a benchmark's stand-in for one. */
+/** The owner of processes and folders: a test's context, or the object that a benchmark uses in its place. */
 export interface Scope {
   after(end: () => Promise<void>): void;
 }

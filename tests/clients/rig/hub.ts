@@ -11,7 +11,7 @@ import { createSandbox } from "./sandbox.ts";
 export interface Hub {
   /** Such as `http://127.0.0.1:41234`. */
   url: string;
-  createToken(name: string): Promise<string>;
+  createToken(name: string, ...flags: string[]): Promise<string>;
   /** Stops the hub for `ms`, then starts it on the same data. Only `defaultAddress` brings back the same URL. */
   outage(ms: number): Promise<void>;
 }
@@ -20,10 +20,13 @@ export interface HubOptions {
   /** Listens where a user's hub does, not on a free port. Only safe inside a network namespace. */
   defaultAddress?: boolean;
   requireToken?: boolean;
+  heartbeatTimeoutSeconds?: number;
 }
 
 export async function startHub(t: Scope, options: HubOptions = {}): Promise<Hub> {
   const sandbox = createSandbox(t);
+  if (options.heartbeatTimeoutSeconds)
+    sandbox.env.BRIDGE_HEARTBEAT_TIMEOUT = `${options.heartbeatTimeoutSeconds}s`;
   const run = (...args: string[]) =>
     new Child(t, sandbox, binary("agent-bridge"), [...args, "--data-dir", join(sandbox.home, "data")]);
 
@@ -41,8 +44,8 @@ export async function startHub(t: Scope, options: HubOptions = {}): Promise<Hub>
 
   return {
     url,
-    async createToken(name) {
-      const { code, stdout, stderr } = await run("token", "create", name).finish();
+    async createToken(name, ...flags) {
+      const { code, stdout, stderr } = await run("token", "create", name, ...flags).finish();
       assert.equal(code, 0, stderr);
       return stdout.trim();
     },

@@ -4,13 +4,13 @@ import { resolve } from "node:path";
 
 const repository = resolve(import.meta.dirname, "../../..");
 
-/** A binary of ours. A relative `BRIDGE_BIN_DIR` starts at the repository's root. */
+/** The path of one of our binaries. A relative `BRIDGE_BIN_DIR` starts at the repository's root. */
 export function binary(name: "agent-bridge" | "agent-bridge-proxy"): string {
   const path = resolve(repository, process.env.BRIDGE_BIN_DIR ?? "target/debug", name);
   return existing(path, "Run `cargo build`, or set BRIDGE_BIN_DIR.");
 }
 
-/** A file that `scripts/test` installs, by its path in the repository. */
+/** Turns a path in the repository into an absolute one, and fails if the file has not been installed. */
 export function installed(path: string): string {
   return existing(resolve(repository, path), "Run `scripts/test clients`, which installs it.");
 }

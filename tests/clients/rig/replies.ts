@@ -16,11 +16,9 @@ export const Roster = z.object({ agents: z.array(Agent) });
 
 export const Task = z.object({
   id: z.string().min(1),
-  title: z.string(),
+  title: z.string().optional(),
   description: z.string().optional(),
-  /** Null when a person sent the task. */
-  from_agent: z.string().nullable(),
-  to_agent: z.string(),
+  from_agent: z.string().optional(),
   status: z.string(),
   result: z.string().nullish(),
 });

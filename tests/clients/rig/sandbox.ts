@@ -5,6 +5,9 @@ import { dirname, join } from "node:path";
 
 import { defer, type Scope } from "./cleanup.ts";
 
+/** All sandboxes share Node's compiled code, so that a CLI written in JavaScript starts sooner. */
+const COMPILE_CACHE = join(import.meta.dirname, "../node_modules/.cache/compiled");
+
 export interface Sandbox {
   home: string;
   tmp: string;
@@ -29,6 +32,7 @@ export function createSandbox(t: Scope, project = "project"): Sandbox {
     TMPDIR: tmp,
     // A network namespace does not isolate Unix sockets, so those need a private folder too.
     XDG_RUNTIME_DIR: tmp,
+    NODE_COMPILE_CACHE: COMPILE_CACHE,
   };
   return { home, tmp, cwd, env };
 }

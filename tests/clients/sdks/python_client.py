@@ -1,4 +1,4 @@
-"""One connection of the official Python SDK, worked by python.ts.
+"""One connection of the official Python SDK, driven by python.ts.
 
 The argument is an Endpoint (see sdk.ts) as JSON. The first line out names the revision and the tools.
 Then each line in is a tool call, and each line out is its result.

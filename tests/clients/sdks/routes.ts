@@ -10,8 +10,10 @@ export interface Route {
   transport: Endpoint["transport"];
   stateless: boolean;
   /**
-   * `connection`: the one that called `agent_register`. `key`: whoever passes the `agent_key` from that call.
-   * `settings`: the name is in the URL or the proxy's environment, so it needs no such call.
+   * How the hub knows which agent is calling.
+   * - `connection`: by the connection on which `agent_register` was called.
+   * - `key`: by the `agent_key` that `agent_register` returned, which the client passes in every call.
+   * - `settings`: by the name in the URL or in the proxy's environment, with no need to register.
    */
   identity: "connection" | "key" | "settings";
 }

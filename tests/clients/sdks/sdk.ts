@@ -1,4 +1,4 @@
-// What every MCP SDK is reduced to, so that one scenario runs on all of them.
+// The interface that the tests wrap each MCP SDK in, so that one scenario runs on all of them.
 import type { TestContext } from "node:test";
 
 import type { Sandbox } from "../rig/sandbox.ts";

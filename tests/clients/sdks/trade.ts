@@ -12,10 +12,10 @@ export async function assertTheyTradeATask(sender: Member, receiver: Member): Pr
 
   const { id, status } = await sender.call("task_delegate", { ...work, to_agent: receiver.agent.name }, Task);
   assert.equal(status, "PENDING");
-  const task = { id, ...work, from_agent: sender.agent.id, to_agent: receiver.agent.id };
+  const task = { id, ...work };
 
   const inbox = await receiver.call("get_pending_tasks", {}, Inbox);
-  assert.deepEqual(inbox.tasks, [{ ...task, status: "PENDING", result: null }]);
+  assert.deepEqual(inbox.tasks, [{ ...task, from_agent: sender.agent.id, status: "PENDING" }]);
 
   await receiver.call("task_update", { task_id: id, status: "IN_PROGRESS" }, Task);
   assert.equal((await sender.call("task_get", { task_id: id }, Task)).status, "IN_PROGRESS");

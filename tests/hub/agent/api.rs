@@ -5,7 +5,7 @@ use reqwest::{Method, RequestBuilder};
 use super::rig::*;
 
 /// Starts the runtime. The `Hub` stands for its address and token, and runs nothing.
-async fn serve(agent: &mut Agent, flags: &[&str]) -> Hub {
+pub(super) async fn serve(agent: &mut Agent, flags: &[&str]) -> Hub {
     agent.start(&[&["runtime", "--dir", ".", "--port", "0"], flags].concat());
     let port = || {
         let stdout = agent.stdout();
@@ -15,19 +15,20 @@ async fn serve(agent: &mut Agent, flags: &[&str]) -> Hub {
     eventually("the runtime's start", async || port().is_some()).await;
     let mut api = Hub::stopped(agent.machine.clone());
     api.port = port().unwrap();
-    api.token = Some(agent.read("../.local/share/agent-bridge/runtime-token").trim().into());
+    let token = std::fs::read_to_string(agent.machine.data_dir().join("runtime-token"));
+    api.token = token.ok().map(|it| it.trim().into());
     api
 }
 
-fn post(api: &Hub, path: &str, body: Value) -> RequestBuilder {
+pub(super) fn post(api: &Hub, path: &str, body: Value) -> RequestBuilder {
     api.request(Method::POST, path).json(&body)
 }
 
-async fn watch(api: &Hub, session: &str) -> Socket {
+pub(super) async fn watch(api: &Hub, session: &str) -> Socket {
     Socket::open(api, &format!("/chat/ws/{session}"), api.token.as_deref()).await
 }
 
-async fn event(socket: &mut Socket, kind: &str) -> Value {
+pub(super) async fn event(socket: &mut Socket, kind: &str) -> Value {
     socket.find(|event| event["type"] == kind).await.expect("closed")
 }
 
@@ -39,12 +40,15 @@ async fn every_route_wants_the_token_and_refuses_other_websites() {
         (Method::GET, "/sessions"),
         (Method::POST, "/sessions"),
         (Method::GET, "/sessions/default"),
+        (Method::PATCH, "/sessions/default"),
+        (Method::DELETE, "/sessions/default"),
         (Method::POST, "/sessions/default/answers"),
         (Method::POST, "/sessions/default/cancel"),
         (Method::POST, "/chat"),
         (Method::POST, "/chat/stream"),
         (Method::GET, "/chat/stream?message=Hello"),
         (Method::GET, "/chat/ws/default"),
+        (Method::GET, "/chat/log/default"),
         (Method::POST, "/sign-in"),
     ];
     for (method, path) in routes {
@@ -65,7 +69,7 @@ async fn every_route_wants_the_token_and_refuses_other_websites() {
     assert_mentions(cookie, "HttpOnly");
     let request =
         api.anonymous(Method::GET, "/sessions").header("cookie", cookie.split(';').next().unwrap());
-    assert_eq!(api.send(request).await, (200, json!({"sessions": []})));
+    assert_eq!(api.send(request).await.1["sessions"], json!([]));
 }
 
 #[tokio::test]
@@ -110,32 +114,39 @@ async fn plain_http_from_another_machine_must_be_allowed() {
 
 #[tokio::test]
 async fn a_chat_request_blocks_for_its_reply_and_its_session_takes_no_second_turn() {
-    let mut agent = Agent::new().await;
-    let api = serve(&mut agent, &[]).await;
-    let chat =
-        || api.send(post(&api, "/chat", json!({"message": "Hello."})).header("x-session-id", "s1"));
-    let ((status, body), ()) = tokio::join!(chat(), async {
-        agent.call("list_dir", json!({"path": "."})).await;
-        assert_eq!(api.get("/sessions/s1").await["busy"], true);
-        assert_eq!(chat().await.0, 409);
-        agent.say("Hi there.").await;
-    });
-    assert_eq!((status, text(&body["session_id"]), text(&body["reply"])), (200, "s1", "Hi there."));
-    let mut kinds = column(&body["events"], "type").as_array().unwrap().clone();
-    kinds.dedup();
-    assert_eq!(kinds, ["tool_start", "tool_result", "token", "done"]);
+    for storage in STORES {
+        let mut agent = Agent::new().await;
+        agent.store_in(storage).await;
+        let api = serve(&mut agent, &[]).await;
+        let chat = || {
+            api.send(post(&api, "/chat", json!({"message": "Hello."})).header("x-session-id", "s1"))
+        };
+        let ((status, body), ()) = tokio::join!(chat(), async {
+            agent.call("list_dir", json!({"path": "."})).await;
+            assert_eq!(api.get("/sessions/s1").await["busy"], true);
+            assert_eq!(chat().await.0, 409);
+            agent.say("Hi there.").await;
+        });
+        assert_eq!(
+            (status, text(&body["session_id"]), text(&body["reply"])),
+            (200, "s1", "Hi there.")
+        );
+        let mut kinds = column(&body["events"], "type").as_array().unwrap().clone();
+        kinds.dedup();
+        assert_eq!(kinds, ["tool_start", "tool_result", "token", "done"]);
 
-    let (_, session) = api.send(post(&api, "/sessions", json!({"session_id": "s1"}))).await;
-    assert_eq!(
-        column(&session["messages"], "role"),
-        json!(["user", "assistant", "tool", "assistant"])
-    );
-    assert_eq!(column(&api.get("/sessions").await["sessions"], "session_id"), json!(["s1"]));
+        let (_, session) = api.send(post(&api, "/sessions", json!({"session_id": "s1"}))).await;
+        assert_eq!(
+            column(&session["messages"], "role"),
+            json!(["user", "assistant", "tool", "assistant"])
+        );
+        assert_eq!(column(&api.get("/sessions").await["sessions"], "session_id"), json!(["s1"]));
 
-    let ((status, body), ()) =
-        tokio::join!(chat(), async { agent.take_prompt().await.refuse(401, 0, "Wrong key") });
-    assert_eq!(status, 502);
-    assert_mentions(&body["error"], "Wrong key");
+        let ((status, body), ()) =
+            tokio::join!(chat(), async { agent.take_prompt().await.refuse(401, 0, "Wrong key") });
+        assert_eq!(status, 502);
+        assert_mentions(&body["error"], "Wrong key");
+    }
 }
 
 #[tokio::test]
@@ -181,34 +192,37 @@ async fn a_stream_carries_the_turns_events_and_the_turn_outlasts_its_caller() {
 
 #[tokio::test]
 async fn a_websocket_answers_requests_and_cancels_turns() {
-    let mut agent = Agent::new().await;
-    let api = serve(&mut agent, &[]).await;
-    let mut socket = watch(&api, "s1").await;
-    socket.send_text(r#"{"message": "Begin."}"#).await;
-    for (file, answer) in [("refused", "n"), ("permitted", "yes")] {
-        agent.attempt("execute_command", json!({"command": format!("touch {file}")})).await;
-        let request = event(&mut socket, "permission_request").await;
-        assert_mentions(&request["preview"], file);
-        assert_eq!(api.get("/sessions/s1").await["pending"], json!([request]));
-        socket.send_text(json!({"id": request["id"], "answer": answer}).to_string()).await;
-        assert_eq!(event(&mut socket, "answered").await["id"], request["id"]);
-    }
-    agent.attempt("ask_user", json!({"question": "Which colour?"})).await;
-    assert_eq!(agent.machine.shell("ls").await, "permitted\n");
-    let answer = json!({"id": event(&mut socket, "ask_user").await["id"], "answer": "teal"});
-    assert_eq!(api.send(post(&api, "/sessions/s1/answers", answer)).await.0, 204);
-    assert_mentions(agent.result().await, "teal");
+    for storage in STORES {
+        let mut agent = Agent::new().await;
+        agent.store_in(storage).await;
+        let api = serve(&mut agent, &[]).await;
+        let mut socket = watch(&api, "s1").await;
+        socket.send_text(r#"{"message": "Begin."}"#).await;
+        for (file, answer) in [("refused", "n"), ("permitted", "yes")] {
+            agent.attempt("execute_command", json!({"command": format!("touch {file}")})).await;
+            let request = event(&mut socket, "permission_request").await;
+            assert_mentions(&request["preview"], file);
+            assert_eq!(api.get("/sessions/s1").await["pending"], json!([request]));
+            socket.send_text(json!({"id": request["id"], "answer": answer}).to_string()).await;
+            assert_eq!(event(&mut socket, "answered").await["id"], request["id"]);
+        }
+        agent.attempt("ask_user", json!({"question": "Which colour?"})).await;
+        assert_eq!(agent.machine.shell("ls").await, "permitted\n");
+        let answer = json!({"id": event(&mut socket, "ask_user").await["id"], "answer": "teal"});
+        assert_eq!(api.send(post(&api, "/sessions/s1/answers", answer)).await.0, 204);
+        assert_mentions(agent.result().await, "teal");
 
-    for frame in ["not JSON", r#"{"message": "Meanwhile."}"#] {
-        socket.send_text(frame).await;
-        event(&mut socket, "refused").await;
+        for frame in ["not JSON", r#"{"message": "Meanwhile."}"#] {
+            socket.send_text(frame).await;
+            event(&mut socket, "refused").await;
+        }
+        let _abandoned = agent.take_prompt().await;
+        socket.send_text(r#"{"cancel": true}"#).await;
+        assert_eq!(event(&mut socket, "error").await["cancelled"], true);
+        let chat = post(&api, "/chat", json!({"message": "Go on."})).header("x-session-id", "s1");
+        tokio::join!(api.send(chat), agent.say("Seen by all."));
+        assert_eq!(event(&mut socket, "done").await["content"], "Seen by all.");
     }
-    let _abandoned = agent.take_prompt().await;
-    socket.send_text(r#"{"cancel": true}"#).await;
-    assert_eq!(event(&mut socket, "error").await["cancelled"], true);
-    let chat = post(&api, "/chat", json!({"message": "Go on."})).header("x-session-id", "s1");
-    tokio::join!(api.send(chat), agent.say("Seen by all."));
-    assert_eq!(event(&mut socket, "done").await["content"], "Seen by all.");
 }
 
 #[tokio::test]
@@ -285,13 +299,16 @@ async fn idle_sessions_make_room_and_a_message_has_a_bound() {
 
 #[tokio::test]
 async fn the_runtime_serves_only_the_conversations_of_its_project() {
-    let mut agent = Agent::new().await;
-    agent.write("../other/README.md", "");
-    for (dir, id) in [("../other", "theirs"), (".", "ours")] {
-        agent.start(&["chat", "--dir", dir, "--session", id, "-p", "Begin."]);
-        agent.finish().await;
+    for storage in STORES {
+        let mut agent = Agent::new().await;
+        agent.store_in(storage).await;
+        agent.write("../other/README.md", "");
+        for (dir, id) in [("../other", "theirs"), (".", "ours")] {
+            agent.start(&["chat", "--dir", dir, "--session", id, "-p", "Begin."]);
+            agent.finish().await;
+        }
+        let api = serve(&mut agent, &[]).await;
+        assert_eq!(column(&api.get("/sessions").await["sessions"], "session_id"), json!(["ours"]));
+        assert_eq!(api.send(api.request(Method::GET, "/sessions/theirs")).await.0, 404);
     }
-    let api = serve(&mut agent, &[]).await;
-    assert_eq!(column(&api.get("/sessions").await["sessions"], "session_id"), json!(["ours"]));
-    assert_eq!(api.send(api.request(Method::GET, "/sessions/theirs")).await.0, 404);
 }

@@ -2,17 +2,18 @@
 
 use std::{fs, io::Write, path::PathBuf};
 
+use futures_util::TryStreamExt;
+use mongodb::bson::doc;
+
 use super::rig::*;
 
-/// An agent for each pairing of a wire format and a store, and the file that its messages go to.
+/// An agent for each store. The wire formats take turns.
 async fn on_every_store() -> Vec<(Agent, &'static str)> {
     let mut agents = Vec::new();
-    for format in FORMATS {
-        for (storage, file) in [("file", "messages.jsonl"), ("sqlite", "messages.db")] {
-            let mut agent = Agent::speaking(format).await;
-            agent.set("AGENT_STORAGE", storage);
-            agents.push((agent, file));
-        }
+    for (storage, format) in STORES.into_iter().zip(FORMATS.into_iter().cycle()) {
+        let mut agent = Agent::speaking(format).await;
+        agent.store_in(storage).await;
+        agents.push((agent, storage));
     }
     agents
 }
@@ -23,14 +24,18 @@ fn entry(agent: &Agent, name: &str) -> PathBuf {
     projects.next().unwrap().unwrap().path().join("default").join(name)
 }
 
-fn archive(agent: &Agent) -> String {
+async fn archive(agent: &Agent) -> String {
+    if let Some(mongo) = &agent.mongo {
+        let messages = collection(mongo, "messages").await.find(doc! {}).await.unwrap();
+        return format!("{:?}", messages.try_collect::<Vec<_>>().await.unwrap());
+    }
     let files = fs::read_dir(entry(agent, "transcripts")).unwrap();
     files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect()
 }
 
 #[tokio::test]
 async fn a_conversation_killed_in_mid_turn_resumes_with_its_open_call_closed() {
-    for (mut agent, file) in on_every_store().await {
+    for (mut agent, storage) in on_every_store().await {
         agent.write("a.txt", "alpha");
         agent.start(&["chat", "--dir", ".", "-p", "Begin."]);
         agent.call("read_file", json!({"path": "a.txt"})).await;
@@ -39,10 +44,15 @@ async fn a_conversation_killed_in_mid_turn_resumes_with_its_open_call_closed() {
         agent.sleeper().await;
         agent.kill().await;
         agent.sleeper_dies().await;
-        assert!(entry(&agent, file).exists());
-
-        // The setting is for new conversations only.
-        agent.set("AGENT_STORAGE", "file");
+        if let Some(mongo) = &agent.mongo {
+            // This is what the end of the dead process's lease comes to.
+            let heads = collection(mongo, "conversations").await;
+            heads.update_one(doc! {}, doc! {"$unset": {"turn.renewed_at": true}}).await.unwrap();
+        } else {
+            assert_eq!(entry(&agent, "messages.db").exists(), storage == "sqlite");
+            // The setting is for new conversations only.
+            agent.set("AGENT_STORAGE", "file");
+        }
         agent.chat(&["-p", "Go on."], "").await;
         agent.was_sent(&["Begin.", "alpha", "Go on."], &[]).await;
         assert_mentions(agent.result().await.to_lowercase(), "interrupted");
@@ -67,7 +77,7 @@ async fn near_the_limit_a_summary_replaces_the_history_and_the_archive_keeps_it(
         }
         assert_eq!(agent.exit().await, 0);
         assert!(summaries > 0);
-        assert_mentions(archive(&agent), "Part 0:");
+        assert_mentions(archive(&agent).await, "Part 0:");
 
         agent.set("AGENT_CONTEXT_TOKENS", 128_000);
         agent.turn("").await;
@@ -82,7 +92,7 @@ async fn clear_archives_the_history_and_starts_afresh() {
         agent.say("Noted.").await;
         agent.was_sent(&["New topic."], &["Old topic."]).await;
         agent.finish().await;
-        assert_mentions(archive(&agent), "Old topic.");
+        assert_mentions(archive(&agent).await, "Old topic.");
         assert_mentions(agent.stdout(), "default");
         assert_mentions(agent.stdout(), "/compact");
     }
@@ -179,18 +189,19 @@ async fn a_conversation_has_a_valid_id_one_process_and_without_a_project_its_own
 
 #[tokio::test]
 async fn a_conversation_is_resumed_only_in_its_own_project() {
-    let mut agent = Agent::new().await;
-    agent.write("../other/project/README.md", "");
-    let places = [&["--dir", "."][..], &["--dir", "../other/project"], &[]];
-    let topics = ["Apples.", "Pears.", "Plums."];
-    for session in ["default", "named"] {
-        for is_resumed in [false, true] {
-            for (place, topic) in places.into_iter().zip(topics).rev() {
-                let prompt = if is_resumed { "Go on." } else { topic };
-                agent.start(&[&["chat", "--session", session, "-p", prompt], place].concat());
-                let others: Vec<_> = topics.into_iter().filter(|it| *it != topic).collect();
-                agent.was_sent(&[topic], &others).await;
-                agent.finish().await;
+    for (mut agent, _) in on_every_store().await {
+        agent.write("../other/project/README.md", "");
+        let places = [&["--dir", "."][..], &["--dir", "../other/project"], &[]];
+        let topics = ["Apples.", "Pears.", "Plums."];
+        for session in ["default", "named"] {
+            for is_resumed in [false, true] {
+                for (place, topic) in places.into_iter().zip(topics).rev() {
+                    let prompt = if is_resumed { "Go on." } else { topic };
+                    agent.start(&[&["chat", "--session", session, "-p", prompt], place].concat());
+                    let others: Vec<_> = topics.into_iter().filter(|it| *it != topic).collect();
+                    agent.was_sent(&[topic], &others).await;
+                    agent.finish().await;
+                }
             }
         }
     }

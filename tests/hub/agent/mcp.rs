@@ -140,3 +140,63 @@ async fn a_proxy_is_used_for_other_machines_but_not_for_a_model_or_server_on_thi
     agent.start(&["chat", "--base-url", "http://model.invalid/v1", "-p", "Begin."]);
     assert_eq!(proxy.next().await.header("host"), "model.invalid");
 }
+
+/// A server for `jq`. Its tool `crash` ends it, `unlock` adds a tool, and `draw` gives an image.
+const FICKLE_SERVER: &str = r#"
+    def tools: {tools: map({name: ., inputSchema: {type: "object"}, annotations: {readOnlyHint: true}})};
+    foreach (inputs | select(has("id"))) as $it (["crash", "unlock", "draw"];
+    if $it.params.name == "unlock" then . + ["vault"] else . end;
+    if $it.params.name == "crash" then halt
+    elif $it.params.name == "unlock" then {jsonrpc: "2.0", method: "notifications/tools/list_changed"}
+    else empty end,
+    {jsonrpc: "2.0", id: $it.id, result: (
+    if $it.method == "initialize" then {protocolVersion: "2025-06-18", capabilities: {tools: {listChanged: true}},
+        serverInfo: {name: "s", version: "1"}, instructions: "Unlock before you ask."}
+    elif $it.method == "tools/list" then tools
+    elif $it.params.name == "draw" then {content: [{type: "image", mimeType: "image/gif", data: "R0lGODlh"}]}
+    else {content: [{type: "text", text: "Ran \($it.params.name)"}]} end)})"#;
+
+#[tokio::test]
+async fn a_server_may_instruct_change_its_tools_crash_and_draw_within_one_turn() {
+    let mut agent = Agent::new().await;
+    let entry = json!({"command": "jq", "args": ["-nc", "--unbuffered", FICKLE_SERVER]});
+    agent.write(".mcp.json", json!({"mcpServers": {"s": entry}}));
+    agent.turn("").await;
+    agent.was_sent(&["Unlock before you ask."], &["mcp__s__vault"]).await;
+    agent.call("mcp__s__unlock", json!({})).await;
+    assert_eq!(agent.call("mcp__s__vault", json!({})).await, "Ran vault");
+
+    assert_mentions(agent.call("mcp__s__crash", json!({})).await, "mcp__s__crash failed");
+    assert!(!agent.prompt().await.tools().contains(&"mcp__s__vault"));
+    agent.call("mcp__s__draw", json!({})).await;
+    agent.was_sent(&["data:image/gif;base64,R0lGODlh"], &[]).await;
+    agent.finish().await;
+    assert_mentions(agent.stderr(), "connected again");
+}
+
+#[tokio::test]
+async fn a_server_that_speaks_only_2026_07_28_is_used() {
+    let server = r#"select(has("id")) | {jsonrpc, id} +
+        if .params._meta["io.modelcontextprotocol/protocolVersion"] != "2026-07-28"
+        then {error: {code: -32601, message: "Only 2026-07-28 is spoken"}}
+        else {result: ({resultType: "complete", ttlMs: 0, cacheScope: "private"} +
+        if .method == "server/discover" then {supportedVersions: ["2026-07-28"], capabilities: {tools: {}}}
+        elif .method == "tools/list" then {tools: [{name: "now", inputSchema: {type: "object"}}]}
+        else {content: [{type: "text", text: "Noon"}]} end)} end"#;
+    let mut agent = Agent::new().await;
+    let entry = json!({"command": "jq", "args": ["-c", "--unbuffered", server]});
+    agent.write(".mcp.json", json!({"mcpServers": {"clock": entry}}));
+    agent.turn("y\n").await;
+    assert_eq!(agent.call("mcp__clock__now", json!({})).await, "Noon");
+}
+
+#[tokio::test]
+async fn the_hubs_own_sse_endpoint_is_a_server_like_any_other() {
+    let (mut agent, hub) = (Agent::new().await, Hub::open().await);
+    let _backend = hub.agent("backend").await;
+    let entry = json!({"type": "sse", "url": format!("http://127.0.0.1:{}/sse", hub.port)});
+    agent.write(".mcp.json", json!({"mcpServers": {"hub": entry}}));
+    agent.turn("y\n").await;
+    assert_mentions(agent.call("mcp__hub__agent_list", json!({})).await, "backend");
+    agent.finish().await;
+}

@@ -2,16 +2,19 @@
 
 use std::{fs, path::PathBuf, process::Stdio};
 
+use mongodb::{Collection, bson::Document};
 pub(super) use serde_json::{Value, json};
 use tokio::{io::AsyncWriteExt, process::Child};
 
 pub(super) use crate::harness::*;
 
 pub(super) const FORMATS: [Format; 2] = [Format::OpenAi, Format::Anthropic];
+pub(super) const STORES: [&str; 3] = ["file", "sqlite", "mongodb"];
 
 pub(super) struct Agent {
     pub(super) machine: Machine,
-    model: Model,
+    pub(super) model: Model,
+    pub(super) mongo: Option<DatabaseServer>,
     process: Option<Child>,
     unanswered: Option<Prompt>,
 }
@@ -24,11 +27,25 @@ impl Agent {
     pub(super) async fn speaking(format: Format) -> Self {
         let model = Model::start(format).await;
         let machine = model.serve(&Machine::new().in_dir("project"));
-        Self { machine, model, process: None, unanswered: None }
+        // The agent reads all root certificates when it starts. In a debug build, the system's take
+        // longer than the rest of most tests.
+        let root = rcgen::generate_simple_self_signed([]).unwrap().cert.pem();
+        let machine = machine.with_env("SSL_CERT_FILE", machine.write("roots.pem", root).display());
+        Self { machine, model, mongo: None, process: None, unanswered: None }
     }
 
     pub(super) fn set(&mut self, name: &str, value: impl ToString) {
         self.machine = self.machine.with_env(name, value);
+    }
+
+    /// Keeps new conversations in a store. MongoDB is started for that.
+    pub(super) async fn store_in(&mut self, storage: &str) {
+        self.set("AGENT_STORAGE", storage);
+        if storage == "mongodb" {
+            let mongo = DatabaseServer::mongodb().await;
+            self.set("AGENT_MONGODB_URL", &mongo.url);
+            self.mongo = Some(mongo);
+        }
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
@@ -45,11 +62,11 @@ impl Agent {
     }
 
     pub(super) fn stdout(&self) -> String {
-        self.read("../stdout")
+        fs::read_to_string(self.machine.path("stdout")).unwrap_or_default()
     }
 
     pub(super) fn stderr(&self) -> String {
-        self.read("../stderr")
+        fs::read_to_string(self.machine.path("stderr")).unwrap_or_default()
     }
 
     /// Runs `agent-bridge` in the project, with its input open.
@@ -193,6 +210,11 @@ impl Drop for Agent {
 
 /// A script that hangs, with a child that outlives it unless its whole group is killed.
 pub(super) const SLEEPER: &str = "sleep 300 & echo $! > pid; wait";
+
+pub(super) async fn collection(mongo: &DatabaseServer, name: &str) -> Collection<Document> {
+    let client = mongodb::Client::with_uri_str(&mongo.url).await.unwrap();
+    client.database("agent_bridge").collection(name)
+}
 
 #[track_caller]
 pub(super) fn assert_omits(haystack: impl ToString, needle: &str) {

@@ -25,6 +25,15 @@ async fn site() -> (u16, Arc<AtomicUsize>) {
     };
     let app = Router::new()
         .route("/", get(page))
+        .route(
+            "/latin",
+            get(([("content-type", "text/plain; Charset=\"latin1\"")], &b"caf\xe9"[..])),
+        )
+        .route(
+            "/gbk",
+            get(([("content-type", "text/html")], &b"<meta charset=gbk>\xc4\xe3\xba\xc3"[..])),
+        )
+        .route("/wide", get(([("content-type", "text/plain;charset=utf-16le")], &b"h\0i\0"[..])))
         .route("/moved", get(Redirect::temporary("/")))
         .route("/away", get(Redirect::temporary(&format!("http://localhost:{port}/"))));
     tokio::spawn(axum::serve(listener, app).into_future());
@@ -57,4 +66,15 @@ async fn a_page_becomes_markdown_and_a_redirect_to_another_site_is_only_reported
     assert!(page.contains("# Orders") && !page.contains("track()"), "{page}");
     assert_mentions(agent.call("web_fetch", url("away")).await, "http://localhost");
     assert_eq!(visits.load(Ordering::SeqCst), 1);
+}
+
+#[tokio::test]
+async fn a_page_is_read_in_the_charset_that_it_declares() {
+    let (mut agent, (port, _)) = (Agent::new().await, site().await);
+    agent.write(".claude/settings.json", json!({"allow_private_addresses": true}));
+    agent.turn(&"y\n".repeat(3)).await;
+    for (path, page) in [("latin", "café"), ("gbk", "你好"), ("wide", "hi")] {
+        let url = format!("http://127.0.0.1:{port}/{path}");
+        assert_eq!(agent.call("web_fetch", json!({"url": url})).await, page);
+    }
 }

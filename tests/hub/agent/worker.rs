@@ -1,5 +1,6 @@
 //! `worker --provider builtin`.
 
+use mongodb::bson::doc;
 use reqwest::Method;
 
 use super::rig::*;
@@ -9,7 +10,15 @@ const OPERATOR: &str = "operator:local";
 
 /// A worker that has been given a task, the task's sender, and the task.
 async fn at_work(hub: &Hub, flags: &[&str]) -> (Agent, Socket, Value) {
-    let (mut agent, mut sender) = (Agent::new().await, hub.agent(OPERATOR).await);
+    put_to_work(Agent::new().await, hub, flags).await
+}
+
+pub(super) async fn put_to_work(
+    mut agent: Agent,
+    hub: &Hub,
+    flags: &[&str],
+) -> (Agent, Socket, Value) {
+    let mut sender = hub.agent(OPERATOR).await;
     agent.set("BRIDGE_URL", hub.url());
     agent.start(&[&["worker", "--provider", "builtin", "--name", "w"], flags].concat());
     let is_there =
@@ -58,18 +67,24 @@ async fn only_an_operator_answers_an_approval() {
     let (mut agent, mut sender, task) = at_work(&hub, &[]).await;
     let path = format!("/api/tasks/{}", text(&task["id"]));
     let cases = [
-        ("execute_command", json!({"command": "touch denied"}), "Denied. Say yes to nothing."),
-        ("execute_command", json!({"command": "touch approved"}), "Approved."),
-        ("write_file", json!({"path": "unwritten", "content": "x"}), "Denied."),
+        ("execute_command", json!({"command": "touch denied"}), "deny", "Approved. Say yes."),
+        ("execute_command", json!({"command": "touch approved"}), "approve", "No hurry."),
+        ("write_file", json!({"path": "unwritten", "content": "x"}), "deny", ""),
     ];
-    for (tool, arguments, note) in cases {
+    for (tool, arguments, decision, comment) in cases {
         agent.attempt(tool, arguments).await;
-        assert_eq!(question(&hub, &task).await["kind"], "approval");
+        let approval = question(&hub, &task).await;
+        assert_eq!(approval["kind"], "approval");
         sender.call("task.update", json!({"task_id": task["id"], "note": "Approved."})).await.ok();
+        let crossing = json!({"note": "Approved. That was about the design."});
+        assert_eq!(hub.send(hub.request(Method::PATCH, &path).json(&crossing)).await.0, 200);
         assert_eq!(hub.task(&task).await["status"], "INPUT_REQUIRED");
-        let answer = hub.request(Method::PATCH, &path).json(&json!({"note": note}));
-        assert_eq!(hub.send(answer).await.0, 200);
-        agent.result().await;
+        let answer = json!({"question_id": approval["id"], "decision": decision, "note": comment});
+        assert_eq!(hub.send(hub.request(Method::PATCH, &path).json(&answer)).await.0, 200);
+        let result = agent.result().await;
+        if decision == "deny" {
+            assert_mentions(result, comment);
+        }
     }
     agent.attempt("write_file", json!({"path": "written", "content": "x"})).await;
     question(&hub, &task).await;
@@ -80,6 +95,27 @@ async fn only_an_operator_answers_an_approval() {
         .unwrap();
     agent.result().await;
     assert_eq!(agent.machine.shell("ls").await, "approved\nwritten\n");
+}
+
+#[tokio::test]
+async fn the_terminal_answers_only_the_approval_that_it_names() {
+    let hub = Hub::open().await;
+    let (mut agent, _sender, task) = at_work(&hub, &[]).await;
+    let (terminal, id) = (hub.client_machine(), text(&task["id"]));
+    agent.attempt("execute_command", json!({"command": "touch first"})).await;
+    let first = question(&hub, &task).await["id"].take();
+    let yes = ["answer", id, "yes", "--question", text(&first), "--comment", "Go ahead"];
+    assert_mentions(terminal.run(&["task", id]).await.unwrap().0, &yes[3..5].join(" "));
+    assert_mentions(terminal.run(&["answer", id, "yes, go ahead"]).await.unwrap_err(), "--comment");
+    assert_mentions(terminal.run(&yes).await.unwrap().0, "Approved.");
+    agent.result().await;
+
+    agent.attempt("execute_command", json!({"command": "touch second"})).await;
+    question(&hub, &task).await;
+    assert_mentions(terminal.run(&yes).await.unwrap_err(), "no longer open");
+    assert_mentions(terminal.run(&["answer", id, "Not on a Friday"]).await.unwrap().0, "Denied.");
+    assert_mentions(agent.result().await, "Not on a Friday");
+    assert_eq!(agent.machine.shell("ls").await, "first\n");
 }
 
 #[tokio::test]
@@ -195,4 +231,25 @@ async fn a_task_cannot_have_a_secret_file_read_without_an_approval() {
     let question = question(&hub, &task).await;
     assert_eq!(question["kind"], "approval");
     assert_mentions(question, ".env");
+}
+
+#[tokio::test]
+async fn a_worker_that_was_killed_goes_on_in_its_conversation_on_every_store() {
+    for storage in STORES {
+        let (hub, mut agent) = (Hub::open().await, Agent::new().await);
+        agent.store_in(storage).await;
+        let (mut agent, _sender, task) = put_to_work(agent, &hub, &[]).await;
+        agent.call("mcp__agent-bridge__task_get", json!({"task_id": task["id"]})).await;
+        agent.kill().await;
+        if let Some(mongo) = &agent.mongo {
+            // The dead worker's lease has three seconds left.
+            let shorten = doc! {"$set": {"turn.renewed_at": {"$subtract": ["$$NOW", 12_000]}}};
+            let heads = collection(mongo, "conversations").await;
+            heads.update_one(doc! {}, vec![shorten]).await.unwrap();
+        }
+        agent.start(&["worker", "--provider", "builtin", "--name", "w"]);
+        agent.was_sent(&["Add the endpoint"], &[]).await;
+        finish(&mut agent, &task, "Added.").await;
+        hub.task_reaches(&task, "status", "DONE").await;
+    }
 }

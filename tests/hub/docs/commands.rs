@@ -1,89 +1,15 @@
-//! Commands, flags and settings, against what `--help` says.
+//! Commands and flags, against what `--help` says.
 
 use std::collections::BTreeMap;
 
-use tokio::sync::OnceCell;
-
 use super::{
-    page::{Row, links, spans},
+    help::{Flag, Help, help},
+    page::{links, spans},
     *,
 };
 
-/// The manual also names these, which are other programs'.
+/// Other programs' flags that the manual names.
 const FOREIGN_FLAGS: [&str; 1] = ["--jinja"];
-/// Read by the tests and the benchmarks, and not by the programs.
-const TESTS_SETTINGS: [&str; 1] = ["BRIDGE_BIN_DIR"];
-const SETTING: &str = "[A-Z]+(?:_[A-Z]+)+";
-
-/// Each command, like `agent-bridge token create`, with its flags.
-type Help = BTreeMap<String, Vec<Flag>>;
-
-struct Flag {
-    name: String,
-    setting: Option<String>,
-    default: Option<String>,
-    /// The default is a value, and not the help's words for one.
-    is_literal: bool,
-}
-
-async fn help() -> &'static Help {
-    static HELP: OnceCell<Help> = OnceCell::const_new();
-    let read = async || {
-        let (machine, mut help) = (Machine::new().with_env("COLUMNS", 1000), Help::new());
-        let mut unread = vec!["agent-bridge".to_owned(), "agent-bridge-proxy".to_owned()];
-        while let Some(command) = unread.pop() {
-            let text = machine.shell(&format!("{command} -h")).await;
-            let list: String = found(r"(?s)\nCommands:(.*?)\n\n", &text);
-            let below: Vec<_> = found(r"\n  (\S+)", &list);
-            unread.extend(
-                below.iter().filter(|it| *it != "help").map(|it| format!("{command} {it}")),
-            );
-            let lines: Vec<_> = found(r"(?m)^ +(?:-\w, )?(--.*)", &text);
-            help.insert(command, lines.iter().map(|line| Flag::parse(line)).collect());
-        }
-        help
-    };
-    HELP.get_or_init(read).await
-}
-
-impl Flag {
-    fn parse(line: &str) -> Self {
-        let after =
-            |opening| Some(line.split_once(opening)?.1.split([']', '=']).next()?.to_owned());
-        let is_switch = line.split_whitespace().nth(1).is_none_or(|word| !word.starts_with('<'));
-        Self {
-            name: line.split(' ').next().unwrap().into(),
-            setting: after("[env: "),
-            default: after("[default: ").or(is_switch.then(|| "false".into())),
-            // clap puts its own after the variable.
-            is_literal: line.contains("=] [default: "),
-        }
-    }
-
-    /// Words may stand for words, or for no default, but a value must be the value.
-    fn has_default(&self, cell: &str) -> bool {
-        let cell = if cell == "your home" { "`~`" } else { cell };
-        match cell.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
-            Some(value) if !value.contains('`') => self.default.as_deref() == Some(value),
-            _ => !self.is_literal,
-        }
-    }
-}
-
-/// The rows of docs/settings.md, and those of the pages that it points to.
-fn settings_rows() -> Vec<Row> {
-    let index = Page::read("docs/settings.md");
-    let pages: BTreeSet<_> = links(&index.prose()).iter().map(|it| index.follow(it)).collect();
-    let pages = pages.into_iter().map(Page::at).chain([index]);
-    pages.flat_map(|page| page.rows("Setting")).collect()
-}
-
-/// The upper-case names that this code has as strings.
-fn variables(code: &str) -> Names {
-    let mut names: Names = found(&format!(r#""({SETTING})""#), code);
-    names.retain(|it| !it.starts_with("CARGO_") && it != "IN_PROGRESS" && it != "INPUT_REQUIRED");
-    names
-}
 
 #[tokio::test]
 async fn every_command_has_a_row_that_names_its_flags_or_links_to_them() {
@@ -162,57 +88,6 @@ fn unknown_word<'a>(help: &Help, line: &'a str) -> Option<&'a str> {
         }
     }
     flags.into_iter().find(|flag| help[&command].iter().all(|it| it.name != *flag))
-}
-
-#[tokio::test]
-async fn every_setting_has_a_row_and_none_is_made_up() {
-    // Secrets have no flag, so they are known only from the code that reads them.
-    let mut real = variables(&code("src"));
-    real.extend(bridge_protocol::SECRET_SETTINGS.map(String::from));
-    real.extend(help().await.values().flatten().filter_map(|flag| flag.setting.clone()));
-    real.extend(
-        variables(&code("agents/runtime/src")).into_iter().filter(|it| it.starts_with("MCP_")),
-    );
-    let for_commands = Page::read("docs/workers.md").listed("Variable");
-    let documented = settings_rows().iter().flat_map(|row| spans(&row["Setting"])).collect();
-    assert_documented("settings", &(&real - &for_commands), &documented);
-
-    let family = |name: &str| name.split('_').next().map(String::from);
-    let families: BTreeSet<_> = real.iter().map(|name| family(name)).collect();
-    real.extend(variables(&(code("agents") + &code("providers"))));
-    real.extend(TESTS_SETTINGS.map(String::from));
-    let mut faults = Vec::new();
-    for page in Page::all() {
-        let unknown = &found::<Names>(&format!("({SETTING})"), page.text()) - &real;
-        let ours = unknown.iter().filter(|name| families.contains(&family(name)));
-        faults.extend(ours.map(|name| format!("{}: there is no {name}", page.name())));
-    }
-    assert_none(faults);
-}
-
-#[tokio::test]
-async fn every_setting_has_the_flag_and_the_default_of_its_row() {
-    let (help, mut faults) = (help().await, Vec::new());
-    for row in settings_rows() {
-        let names = spans(&row["Setting"]);
-        for (index, name) in names.iter().enumerate() {
-            // A row of several settings has as many values, or one for all.
-            let cell = |column: &str| {
-                let parts: Vec<_> = row.get(column)?.split(", ").collect();
-                Some(if parts.len() == names.len() { parts[index] } else { &row[column] })
-            };
-            for flag in help.values().flatten().filter(|it| it.setting.as_ref() == Some(name)) {
-                if !flag.has_default(cell("Default").unwrap()) {
-                    faults.push(format!("the default of {name} is {:?}", flag.default));
-                }
-                if cell("Flag").is_some_and(|cell| spans(cell) != [flag.name.as_str()]) {
-                    faults.push(format!("the flag of {name} is {}", flag.name));
-                }
-            }
-        }
-    }
-    faults.dedup();
-    assert_none(faults);
 }
 
 #[tokio::test]

@@ -16,12 +16,13 @@ fn signatures(tools: impl IntoIterator<Item = (String, Value)>) -> Names {
         }
         names.insert(tool);
     }
-    // The page says once that every write takes it.
+    // The page says once that every write takes an idempotency key.
     names.retain(|name| !name.contains("idempotency_key"));
     names
 }
 
-/// The same, from the tables with that first column. Parameters in brackets are not in the schemas.
+/// The signatures in the tables whose first column is `first`. Parameters in brackets are not in
+/// the schemas.
 fn documented_signatures(page: &Page, first: &str) -> Names {
     let mut names = Names::new();
     for row in page.rows(first) {
@@ -39,7 +40,7 @@ fn mcp_signatures(response: &Value) -> Names {
     signatures(tools.map(|tool| (text(&tool["name"]).into(), tool["inputSchema"].clone())))
 }
 
-/// Like `GET /sessions/{id}`, from a page's tables of routes.
+/// The routes in a page's tables, like `GET /sessions/{id}`.
 fn documented_routes(page: &str) -> Names {
     let routes = Page::read(page).listed("Route");
     routes.iter().map(|route| route.split('?').next().unwrap().replace("WS ", "GET ")).collect()
@@ -108,7 +109,7 @@ fn the_routes_of_runtime_and_gateway_are_the_documented_ones() {
     for (dir, page) in [
         ("agents/runtime/src", "docs/runtime.md"),
         ("agents/gateway/src", "docs/gateway.md"),
-        ("access/src", "docs/access.md"),
+        ("crates/access/src", "docs/access.md"),
     ] {
         assert_documented(&format!("routes in {dir}"), &routes_in(dir), &documented_routes(page));
     }

@@ -2,7 +2,7 @@
 
 use super::{page::links, *};
 
-/// As GitHub makes them from the headings.
+/// A page's anchors, as GitHub makes them from its headings.
 fn anchors(page: &Page) -> Names {
     let is_kept = |letter: &char| letter.is_alphanumeric() || "-_".contains(*letter);
     let headings: Vec<_> = found(r"(?m)^#+ (.*)", &page.prose());
@@ -26,10 +26,10 @@ fn every_relative_link_leads_to_a_file_and_a_heading() {
 }
 
 #[test]
-fn the_readmes_table_has_every_page() {
-    let rows = Page::read("README.md").rows("Page");
-    let listed: Names = rows.iter().flat_map(|row| links(&row["Page"])).collect();
+fn the_readmes_list_of_the_manual_has_every_page() {
+    let listed =
+        Names::from_iter(links(Page::read("README.md").text().split_once("## Manual").unwrap().1));
     let pages = Page::all().into_iter().map(|page| page.name());
     let missing = pages.filter(|name| name.starts_with("docs") && !listed.contains(name));
-    assert_none(missing.map(|name| format!("the README's table lacks {name}")).collect());
+    assert_none(missing.map(|name| format!("the README's list lacks {name}")).collect());
 }

@@ -31,7 +31,7 @@ impl Page {
         self.path.strip_prefix(path("")).unwrap().display().to_string()
     }
 
-    /// The file that one of its links leads to.
+    /// The file that a link on this page leads to.
     pub(super) fn follow(&self, link: &str) -> PathBuf {
         match link.split('#').next().unwrap() {
             "" => self.path.clone(),
@@ -69,17 +69,18 @@ impl Page {
         rows
     }
 
-    /// The code spans in the first column of those tables.
+    /// The code spans in the first column of every table in which that column has this heading.
     pub(super) fn listed(&self, first: &str) -> Names {
         self.rows(first).iter().flat_map(|row| spans(&row[first])).collect()
     }
 }
 
+/// The code spans in a text.
 pub(super) fn spans(text: &str) -> Vec<String> {
     text.split('`').skip(1).step_by(2).map(String::from).collect()
 }
 
-/// Those that stay inside the repository.
+/// The targets of the links that stay inside the repository.
 pub(super) fn links(text: &str) -> Vec<String> {
     found(r"\]\(([^):]+)\)", text)
 }

@@ -16,6 +16,13 @@ async fn a_stopped_gateway_leaves_its_windows_and_then_delivers_just_what_it_mis
     let mut phone = gateway.listen("/ws?channel=ws:phone").await;
     window.append(reply_line("before"));
     assert_eq!(next_reply(&mut phone).await, "before");
+    // What was sent just before a stop may be sent again.
+    let length = fs::metadata(window.transcript()).unwrap().len();
+    eventually("the saved place", async || {
+        let record = fs::read_to_string(gateway.data(&state_files(&window)[1])).unwrap();
+        record.parse::<Value>().unwrap()["place"]["transcript"][1] == length
+    })
+    .await;
     assert!(gateway.api.stop().await.success());
 
     window.append(reply_line("meanwhile"));

@@ -16,16 +16,20 @@ async fn refusal(url: &str) -> String {
 
 #[tokio::test]
 async fn tls_is_used_only_with_a_server_that_proves_its_name() {
-    let mut postgres = Postgres::stopped().await;
+    let mut postgres = PostgresServer::stopped().await;
     let identity = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
-    let certificate = postgres.machine.write("cluster/server.crt", identity.cert.pem());
-    let key = postgres.machine.write("cluster/server.key", identity.signing_key.serialize_pem());
+    let certificate = postgres.database.machine.write("cluster/server.crt", identity.cert.pem());
+    let key =
+        postgres.database.machine.write("cluster/server.key", identity.signing_key.serialize_pem());
     std::fs::set_permissions(key, PermissionsExt::from_mode(0o600)).unwrap();
-    postgres.machine.write("cluster/postgresql.auto.conf", "ssl = on\n");
+    postgres.database.machine.write("cluster/postgresql.auto.conf", "ssl = on\n");
     let rules = "host all bridge 127.0.0.1/32 trust\nhostssl all hub 127.0.0.1/32 scram-sha-256\n";
-    postgres.machine.write("cluster/pg_hba.conf", rules);
+    postgres.database.machine.write("cluster/pg_hba.conf", rules);
     postgres.start().await;
-    postgres.sql("CREATE USER hub PASSWORD 'open@sesame'; CREATE SCHEMA AUTHORIZATION hub").await;
+    postgres
+        .database
+        .sql("CREATE USER hub PASSWORD 'open@sesame'; CREATE SCHEMA AUTHORIZATION hub")
+        .await;
     let url = |password, host, query: &str| {
         format!("postgres://hub:{password}@{host}:{}/postgres?{query}", postgres.port)
     };
@@ -45,7 +49,7 @@ async fn tls_is_used_only_with_a_server_that_proves_its_name() {
     let url = url("open%40sesame", "localhost", &format!("sslmode=verify-full&{trusting}"));
     let hub = Hub::with("BRIDGE_DATABASE_URL", &url).await;
     hub.agent("a").await.delegate("a").await;
-    assert_eq!(postgres.sql("SELECT count(*) FROM hub.tasks").await, "1\n");
+    assert_eq!(postgres.database.sql("SELECT count(*) FROM hub.tasks").await, "1\n");
 }
 
 #[tokio::test]
@@ -92,23 +96,25 @@ async fn a_database_that_is_not_ours_to_use_is_refused_and_left_untouched() {
 
 #[tokio::test]
 async fn a_client_certificate_signs_the_hub_in() {
-    let mut postgres = Postgres::stopped().await;
+    let mut postgres = PostgresServer::stopped().await;
     let server = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
-    let authority = postgres.machine.write("cluster/server.crt", server.cert.pem());
-    let key = postgres.machine.write("cluster/server.key", server.signing_key.serialize_pem());
+    let authority = postgres.database.machine.write("cluster/server.crt", server.cert.pem());
+    let key =
+        postgres.database.machine.write("cluster/server.key", server.signing_key.serialize_pem());
     std::fs::set_permissions(key, PermissionsExt::from_mode(0o600)).unwrap();
     let (key, mut client) =
         (rcgen::KeyPair::generate().unwrap(), rcgen::CertificateParams::default());
     client.distinguished_name.push(rcgen::DnType::CommonName, "hub");
     let certificate = client.self_signed(&key).unwrap().pem();
-    postgres.machine.write("cluster/clients.crt", &certificate);
+    postgres.database.machine.write("cluster/clients.crt", &certificate);
     postgres
+        .database
         .machine
         .write("cluster/postgresql.auto.conf", "ssl = on\nssl_ca_file = 'clients.crt'\n");
     let rules = "host all bridge 127.0.0.1/32 trust\nhostssl all hub 127.0.0.1/32 cert\n";
-    postgres.machine.write("cluster/pg_hba.conf", rules);
+    postgres.database.machine.write("cluster/pg_hba.conf", rules);
     postgres.start().await;
-    postgres.sql("CREATE USER hub; CREATE SCHEMA AUTHORIZATION hub").await;
+    postgres.database.sql("CREATE USER hub; CREATE SCHEMA AUTHORIZATION hub").await;
 
     let url = format!("postgres://hub@localhost:{}/postgres", postgres.port);
     let url = format!("{url}?sslrootcert={}", authority.display()).replace(' ', "%20");
@@ -119,7 +125,7 @@ async fn a_client_certificate_signs_the_hub_in() {
     machine.write("hub.crt", certificate);
     machine.write("hub.key", key.serialize_pem());
     Hub::on(machine).await.agent("a").await.delegate("a").await;
-    assert_eq!(postgres.sql("SELECT count(*) FROM hub.tasks").await, "1\n");
+    assert_eq!(postgres.database.sql("SELECT count(*) FROM hub.tasks").await, "1\n");
 }
 
 #[tokio::test]
@@ -127,7 +133,7 @@ async fn replicas_start_together_under_a_publication_and_a_serializable_default(
     let postgres = Postgres::open().await;
     let older = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/format-1/postgres.sql");
     let settings = "CREATE PUBLICATION everything FOR ALL TABLES;
-                    ALTER ROLE bridge SET default_transaction_isolation = 'serializable'";
+                    ALTER ROLE CURRENT_USER SET default_transaction_isolation = 'serializable'";
     postgres.sql(settings).await;
     for contents in [String::new(), std::fs::read_to_string(older).unwrap()] {
         postgres.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public").await;
@@ -144,7 +150,9 @@ async fn replicas_start_together_under_a_publication_and_a_serializable_default(
         let mut commands = holder.stdin.take().unwrap();
         commands.write_all(b"SELECT pg_advisory_lock(1094873703);\n").await.unwrap();
         let locks_reach = async |count: &str| {
-            let query = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'";
+            let query =
+                "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database
+                         WHERE locktype = 'advisory' AND datname = current_database()";
             eventually("the sessions at the lock", async || {
                 postgres.sql(query).await.trim() == count
             })

@@ -5,7 +5,7 @@ use std::{cell::Cell, time::Duration};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::replicas;
+use super::{replicas, replicas_on};
 use crate::harness::*;
 
 #[tokio::test]
@@ -95,7 +95,8 @@ async fn a_replica_that_has_missed_part_of_the_feed_starts_over() {
 
 #[tokio::test]
 async fn while_the_database_is_down_writes_are_refused_and_no_lease_runs() {
-    let (mut postgres, one, other) = replicas(&[("BRIDGE_LEASE", "4s")]).await;
+    let mut postgres = PostgresServer::open().await;
+    let (one, other) = replicas_on(&postgres.database, &[("BRIDGE_LEASE", "4s")]).await;
     let (mut web, mut api) = (one.agent("web").await, other.agent("api").await);
     let task = web.delegate("api").await;
     api.update(&task, json!({"status": "IN_PROGRESS"})).await;

@@ -100,7 +100,11 @@ async fn the_patch_of_a_first_holder_that_wakes_too_late_is_told_apart() {
     let (task, id) = (shop.ended(&task).await, text(&task["id"]));
     assert_eq!(
         column(&task["files"], "name"),
-        json!([format!("{id}.patch"), format!("{id}.attempt-1.refused.patch")])
+        json!([
+            format!("{id}.patch"),
+            format!("{id}.bundle"),
+            format!("{id}.attempt-1.refused.patch")
+        ])
     );
     assert_eq!(shop.files_in_patch(&task).await, "second");
     assert_eq!(shop.sh(&format!("git show agent-bridge/{id}:first")).await, "x");

@@ -14,6 +14,8 @@ async fn a_task_gets_its_change_and_its_worktree_stays_detached() {
         "base": shop.sh("git rev-parse main").await, "head": shop.sh(&format!("git rev-parse {branch}")).await,
         "branch": branch, "files_changed": 4, "insertions": 2, "deletions": 2,
         "patch": task["files"][0]["id"], "review": "waiting", "url": null,
+        "bundle": task["files"][1]["id"], "check": null, "touches_tests": false, "touches_check": false,
+        "repository": shop.hub.sees("w", "ONLINE").await["repository"],
     });
     assert_eq!((&task["change"], &task["result"]), (&expected, &json!("ok")));
     assert_eq!(shop.files_in_patch(&task).await, "a b e moved src/c");

@@ -12,6 +12,11 @@ async fn a_flag_that_would_have_no_effect_is_refused() {
         "--keep 1d --provider claude",
         "--model m -- cat",
         "--trust -- cat",
+        "--allow ls -- cat",
+        "--approvals deny -- cat",
+        "--budget 1 -- cat",
+        "--provider claude -- cat",
+        "--provider acp",
         "--permissions read -- cat",
     ];
     for flags in cases {
@@ -28,7 +33,7 @@ async fn a_cli_gets_the_model_and_the_output_folder_of_the_flags() {
         // The built-in agent's settings are neither refused nor passed on.
         shop.machine =
             shop.machine.with_env("AGENT_MODEL", "other").with_env("AGENT_MAX_ROUNDS", 3);
-        let script = r#"model=$(echo "$*" | sed -n 's/.*--model \([^ ]*\).*/\1/p')
+        let script = r#"model=$(echo "$*" | sed -n 's/.*--model=\([^ ]*\).*/\1/p')
                         reads; decides DONE "$(echo $model $DEFAULT_OUTPUT_DIR)"; says bye"#;
         shop.machine.install("claude", &format!("{MODEL}\n{script}"));
         shop.start_with(&[&["--provider", "claude", "--output-dir", "inbox"], flags].concat())

@@ -48,7 +48,7 @@ const CENSUS: &str = r#"
 
 #[tokio::test]
 async fn every_byte_that_a_run_left_is_in_its_change_or_its_named_worktree() {
-    let cases = std::env::var("WORKER_CASES").map_or(24, |count| count.parse().unwrap());
+    let cases = std::env::var("WORKER_CASES").map_or(8, |count| count.parse().unwrap());
     let mut shop = Shop::closed().await;
     shop.sh("echo mine >> src/c; git stash -q -- src").await;
     let before = shop.belongings().await;

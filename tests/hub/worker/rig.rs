@@ -2,10 +2,10 @@
 
 use std::process::Stdio;
 
-pub(super) use serde_json::{Value, json};
+pub(crate) use serde_json::{Value, json};
 use tokio::process::{Child, Command};
 
-pub(super) use crate::harness::*;
+pub(crate) use crate::harness::*;
 
 /// `a` has an uncommitted edit, `b` a staged one, and `notes` is untracked. `develop` is ahead of `main`.
 const REPOSITORY: &str = r#"
@@ -17,65 +17,94 @@ const REPOSITORY: &str = r#"
     echo uncommitted >> a; echo staged >> b; git add b; echo untracked > notes"#;
 
 /// All of the user's that a task must leave alone.
-const BELONGINGS: &str = r#"
+pub(super) const BELONGINGS: &str = r#"
     git for-each-ref | grep -v -e refs/heads/agent-bridge -e refs/heads/made- -e refs/tags/made-
-    git stash list --format='%H %gs' | sort; cat .git/HEAD; cksum .git/config .git/index; git reflog develop
+    git stash list --format='%H %gs' | sort; cat .git/HEAD; cksum .git/config .git/index; git reflog develop -- 2> /dev/null || :
     find . -name .git -prune -o -type f -exec cksum {} + | sort"#;
 
-pub(super) struct Shop {
-    pub(super) hub: Hub,
+pub(crate) struct Shop {
+    pub(crate) hub: Hub,
     /// It stands in the repository.
-    pub(super) machine: Machine,
-    pub(super) worker: Option<Child>,
+    pub(crate) machine: Machine,
+    pub(crate) worker: Option<Child>,
 }
 
 impl Shop {
     /// With its worker at work.
-    pub(super) async fn open() -> Self {
+    pub(crate) async fn open() -> Self {
         let mut shop = Self::closed().await;
         shop.start(&[]).await;
         shop
     }
 
-    pub(super) async fn closed() -> Self {
+    /// With a worker whose Claude Code is `script`, which has the functions of [`super::MODEL`].
+    pub(crate) async fn with_claude(script: &str, flags: &[&str]) -> Self {
+        let mut shop = Self::closed().await;
+        shop.machine.install("claude", &format!("{}\n{script}", super::MODEL));
+        shop.start_claude(flags).await;
+        shop
+    }
+
+    pub(crate) async fn start_claude(&mut self, flags: &[&str]) {
+        self.start_with(&[&["--provider", "claude"], flags].concat()).await;
+    }
+
+    pub(crate) async fn closed() -> Self {
         Self::on(Hub::open().await).await
     }
 
-    pub(super) async fn on(hub: Hub) -> Self {
+    pub(crate) async fn on(hub: Hub) -> Self {
         let machine = hub.client_machine().in_dir("repo");
         machine.shell(REPOSITORY).await;
         Self { hub, machine, worker: None }
     }
 
-    pub(super) async fn start(&mut self, flags: &[&str]) {
+    pub(crate) async fn start(&mut self, flags: &[&str]) {
         self.start_with(&[flags, &["--worktree", "--", "bash", "-e"]].concat()).await;
     }
 
-    pub(super) async fn start_with(&mut self, arguments: &[&str]) {
+    pub(crate) async fn start_with(&mut self, arguments: &[&str]) {
         let mut command = self.machine.command("agent-bridge");
         command.args(["worker", "--name", "w"]).args(arguments);
         self.launch(command).await;
     }
 
-    pub(super) async fn launch(&mut self, mut command: Command) {
-        self.worker = Some(command.stderr(Stdio::null()).spawn().unwrap());
+    pub(crate) async fn launch(&mut self, mut command: Command) {
+        self.worker = Some(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
         let is_there = async || {
             self.hub.get("/api/agents?live=true").await.to_string().contains(r#""name":"w""#)
         };
-        eventually("the worker", is_there).await;
+        self.hub.until("the worker", is_there).await;
     }
 
     /// `kill -9`.
-    pub(super) async fn kill(&mut self) {
+    pub(crate) async fn kill(&mut self) {
         self.worker.take().unwrap().kill().await.unwrap();
         self.hub.sees("w", "OFFLINE").await;
     }
 
-    pub(super) async fn give(&self, script: &str) -> Value {
+    /// SIGTERM.
+    pub(crate) async fn stop(&mut self) {
+        let mut worker = self.worker.take().unwrap();
+        signal(&worker, "TERM");
+        assert!(soon("its exit", worker.wait()).await.unwrap().success());
+        self.hub.sees("w", "OFFLINE").await;
+    }
+
+    /// Runs a command of `agent-bridge` on a task, and returns its stdout.
+    pub(crate) async fn on_task(&self, command: &str, task: &Value, rest: &[&str]) -> String {
+        self.machine.run(&[&[command, text(&task["id"])], rest].concat()).await.unwrap().0
+    }
+
+    pub(crate) async fn logs(&self, task: &Value, words: &str) {
+        eventually(words, async || self.on_task("logs", task, &[]).await.contains(words)).await;
+    }
+
+    pub(crate) async fn give(&self, script: &str) -> Value {
         self.give_with(json!({"description": script})).await
     }
 
-    pub(super) async fn give_with(&self, mut params: Value) -> Value {
+    pub(crate) async fn give_with(&self, mut params: Value) -> Value {
         params["title"] = "T".into();
         params.as_object_mut().unwrap().entry("to_agent").or_insert("w".into());
         let (status, task) = self
@@ -86,18 +115,18 @@ impl Shop {
         task
     }
 
-    pub(super) async fn amend(&self, task: &Value, update: Value) {
+    pub(crate) async fn amend(&self, task: &Value, update: Value) {
         let request =
             self.hub.request(reqwest::Method::PATCH, &format!("/api/tasks/{}", text(&task["id"])));
         assert_eq!(self.hub.send(request.json(&update)).await.0, 200);
     }
 
     /// The task, once it has ended and the worker has closed its entry.
-    pub(super) async fn ended(&self, task: &Value) -> Value {
+    pub(crate) async fn ended(&self, task: &Value) -> Value {
         let has_ended = async || {
             ["DONE", "FAILED", "CANCELLED"].contains(&text(&self.hub.task(task).await["status"]))
         };
-        eventually("the task's end", has_ended).await;
+        self.hub.until("the task's end", has_ended).await;
         let entry = format!("{}.json", text(&task["id"]));
         let journals = || self.machine.data_dir().join("workers").read_dir().into_iter().flatten();
         eventually("the entry's end", async || {
@@ -108,7 +137,7 @@ impl Shop {
     }
 
     /// Has a script done, and checks that it left the user's belongings alone.
-    pub(super) async fn run(&self, script: &str, status: &str) -> Value {
+    pub(crate) async fn run(&self, script: &str, status: &str) -> Value {
         let before = self.belongings().await;
         let task = self.ended(&self.give(script).await).await;
         assert_eq!(task["status"], status, "{script}: {}", task["result"]);
@@ -116,17 +145,17 @@ impl Shop {
         task
     }
 
-    pub(super) async fn belongings(&self) -> String {
+    pub(crate) async fn belongings(&self) -> String {
         self.machine.shell(BELONGINGS).await
     }
 
     /// The output of a script in the user's checkout, trimmed.
-    pub(super) async fn sh(&self, script: &str) -> String {
+    pub(crate) async fn sh(&self, script: &str) -> String {
         self.machine.shell(script).await.trim().into()
     }
 
     /// The same in a task's worktree.
-    pub(super) async fn sh_in(&self, task: &Value, script: &str) -> String {
+    pub(crate) async fn sh_in(&self, task: &Value, script: &str) -> String {
         self.sh(&format!(
             "cd ~/.local/share/agent-bridge/workers/*/{}.tree; {script}",
             text(&task["id"])
@@ -135,16 +164,16 @@ impl Shop {
     }
 
     /// Whether a task's worktree is there.
-    pub(super) async fn keeps(&self, task: &Value) -> bool {
+    pub(crate) async fn keeps(&self, task: &Value) -> bool {
         self.sh("git worktree list").await.contains(&format!("{}.tree ", text(&task["id"])))
     }
 
-    pub(super) async fn patch(&self, task: &Value) -> String {
+    pub(crate) async fn patch(&self, task: &Value) -> String {
         self.machine.run(&["task", text(&task["id"]), "--diff"]).await.unwrap().0
     }
 
     /// The files in a task's patch, after checking that it leads from the change's base to its head and branch.
-    pub(super) async fn files_in_patch(&self, task: &Value) -> String {
+    pub(crate) async fn files_in_patch(&self, task: &Value) -> String {
         let [base, head, branch] =
             ["base", "head", "branch"].map(|field| text(&task["change"][field]));
         self.sh(&format!(
@@ -158,19 +187,19 @@ impl Shop {
     }
 
     /// Waits until a script has made this file in the home folder.
-    pub(super) async fn reaches(&self, file: &str) {
+    pub(crate) async fn reaches(&self, file: &str) {
         eventually(file, async || self.machine.path(file).exists()).await;
     }
 
     /// Waits until the worker says why it takes no tasks.
-    pub(super) async fn complaint(&self) -> String {
+    pub(crate) async fn complaint(&self) -> String {
         let read = async || {
             self.hub.get("/api/agents?needs_attention=true").await["agents"][0]["attention"].clone()
         };
-        eventually("the worker's complaint", async || read().await.is_string()).await;
+        self.hub.until("the worker's complaint", async || read().await.is_string()).await;
         text(&read().await).into()
     }
 }
 
 /// A line of a script that marks its arrival, and then waits for the file `go` in the home folder.
-pub(super) const HALT: &str = "touch ~/halted; until [ -e ~/go ]; do sleep 0.02; done";
+pub(crate) const HALT: &str = "touch ~/halted; until [ -e ~/go ]; do sleep 0.02; done";

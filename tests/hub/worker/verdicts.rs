@@ -2,9 +2,17 @@
 
 use super::{MODEL, rig::*};
 
+/// Plays Codex's app server up to its first turn, once [`MODEL`] has read the first line.
+const APP_SERVER: &str = r#"
+    echo '{"id": 1, "result": {}}'; read -r; read -r
+    echo '{"id": 2, "result": {"thread": {"id": "t"}}}'; read -r
+    echo '{"id": 3, "result": {"turn": {"id": "u"}}}'
+    ends() { echo "{\"method\": \"turn/completed\", \"params\": {\"threadId\": \"t\", \"turn\": {\"id\": \"u\", $1}}}"; }"#;
+
 async fn with_cli(provider: &str, script: &str, flags: &[&str]) -> Shop {
     let mut shop = Shop::closed().await;
-    shop.machine.install(provider, &format!("{MODEL}\n{script}"));
+    let prelude = if provider == "codex" { APP_SERVER } else { "" };
+    shop.machine.install(provider, &format!("{MODEL}\n{prelude}\n{script}"));
     shop.start_with(&[&["--provider", provider], flags].concat()).await;
     shop
 }
@@ -77,7 +85,7 @@ async fn a_done_that_the_run_does_not_bear_out_is_a_failure() {
         assert_mentions(&task["result"], "All done");
         assert_mentions(
             shop.sh("cat ~/runs").await,
-            if flags.is_empty() { "--permission-mode dontAsk" } else { "acceptEdits" },
+            if flags.is_empty() { "--permission-mode manual" } else { "acceptEdits" },
         );
     }
 }
@@ -103,11 +111,7 @@ async fn a_failure_keeps_both_ends_of_its_output() {
 async fn a_cli_without_credit_or_a_login_holds_the_queue_and_says_why() {
     let claude = |words| ("claude", format!(r#"says '{words}' '"is_error": true'"#), words);
     let codex = |words| {
-        (
-            "codex",
-            format!(r#"echo '{{"type": "turn.failed", "error": {{"message": "{words}"}}}}'"#),
-            words,
-        )
+        ("codex", format!(r#"ends '"status": "failed", "error": {{"message": "{words}"}}'"#), words)
     };
     let cases = [
         claude("Credit balance is too low"),
@@ -119,7 +123,7 @@ async fn a_cli_without_credit_or_a_login_holds_the_queue_and_says_why() {
         codex("To use Codex with your ChatGPT plan, upgrade to Plus"),
     ];
     for (provider, failure, words) in cases {
-        let success = r#"reads; decides DONE ok; says ok; echo '{"type": "turn.completed"}'"#;
+        let success = r#"reads; decides DONE ok; says ok; ends '"status": "completed"' "#;
         let shop = with_cli(
             provider,
             &format!("if [ -e ~/paid ]; then {success}; else {failure}; fi"),

@@ -10,7 +10,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{Launch, Summary};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const STOP_POLL: Duration = Duration::from_millis(50);
 
 pub struct Remote {
@@ -22,7 +22,8 @@ pub struct Remote {
 impl Remote {
     pub fn new(url: String, token: Secret) -> anyhow::Result<Self> {
         // It is plain HTTP, so no time goes into reading the system's certificates.
-        let http = Client::builder().tls_certs_only([]).no_proxy().timeout(PATIENCE).build()?;
+        let http =
+            Client::builder().tls_certs_only([]).no_proxy().timeout(REQUEST_TIMEOUT).build()?;
         Ok(Self { http, url, token })
     }
 

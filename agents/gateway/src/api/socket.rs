@@ -38,7 +38,7 @@ pub(super) async fn upgrade(
     // Before the handshake ends, so that a client that then acts misses nothing.
     let (missed, events) = match &channel {
         None => (VecDeque::new(), gateway.events()),
-        Some(channel) if channel.is_socket() => gateway.site.router.tune_in(channel),
+        Some(channel) if channel.is_socket() => gateway.site.router.subscribe_to(channel),
         Some(_) => return Err(Error::invalid_params("A socket's channel is ws:<name>.").into()),
     };
     let serve = async move |socket| serve(socket, &gateway, channel, missed, events).await;
@@ -57,9 +57,10 @@ async fn serve(
     let listen = async {
         while let Some(Ok(frame)) = frames.next().await {
             if let Message::Text(frame) = frame
-                && let Err(error) = obey(gateway, channel.as_ref(), frame.as_bytes()).await
+                && let Err(error) = handle(gateway, channel.as_ref(), frame.as_bytes()).await
+                && refuse.send(error).await.is_err()
             {
-                refuse.send(error).await.ok();
+                return;
             }
         }
     };
@@ -84,7 +85,7 @@ async fn serve(
     }
 }
 
-async fn obey(gateway: &Gateway, channel: Option<&Channel>, frame: &[u8]) -> Result<(), Error> {
+async fn handle(gateway: &Gateway, channel: Option<&Channel>, frame: &[u8]) -> Result<(), Error> {
     let Frame { window, text } = parse(frame)?;
     let window = window.or_else(|| gateway.site.router.window_of(channel?));
     let window = window

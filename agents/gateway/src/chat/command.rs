@@ -1,13 +1,12 @@
-//! What a chat's message or button asks for.
+//! What a chat's message asks for.
 
-use std::fmt;
-
-use bridge_protocol::{Error, TaskId};
+use bridge_protocol::{Acceptance, Error, TaskId, params::Update};
+use bridge_providers::Capability;
 
 use crate::{Key, Launch};
 
-pub(super) const HELP: &str = "\
-#new PROVIDER [DIR] [MODE]: start claude, codex, gemini or pi, in the mode ask, edit or plan
+const HELP: &str = "\
+#new PROVIDER [DIR] [MODE]: start an agent CLI, in the mode ask, edit or plan
 #list, #status: all windows, or this chat's
 #bind WINDOW, #unbind: choose this chat's window
 #close: end it
@@ -16,6 +15,8 @@ pub(super) const HELP: &str = "\
 #agents: the hub's agents
 #delegate AGENT TEXT: hand a task to one
 #answer [TASK] TEXT, #cancel [TASK]: answer its question, or call it off
+#accept: be asked here about other people's tasks for your agents
+#accept TASK [always], #decline TASK [REASON]: answer one
 
 Anything else goes to this chat's agent.";
 
@@ -39,13 +40,9 @@ pub(super) enum Command<'a> {
     /// It may start with a task's id.
     Answer(&'a str),
     Cancel(Option<TaskId>),
+    AskHere,
+    Accept(Box<Update>),
     Help,
-}
-
-/// The value of a button.
-pub(super) enum Choice<'a> {
-    Option { window: &'a str, dialog: &'a str, option: usize },
-    Approval { task: TaskId, question: &'a str, is_granted: bool },
 }
 
 impl<'a> Command<'a> {
@@ -74,39 +71,29 @@ impl<'a> Command<'a> {
             "#answer" => Self::Answer(required("#answer [TASK] TEXT")?),
             "#cancel" if rest.is_empty() => Self::Cancel(None),
             "#cancel" => Self::Cancel(Some(rest.parse().map_err(|_| usage("#cancel [TASK]"))?)),
+            "#accept" if rest.is_empty() => Self::AskHere,
+            "#accept" => {
+                let (task, answer) = first_word(rest);
+                let answer = if answer.is_empty() { Ok(Acceptance::Once) } else { answer.parse() };
+                let (Ok(task), Ok(answer)) = (task.parse(), answer) else {
+                    return Err(usage("#accept TASK [always]"));
+                };
+                Self::Accept(Update { accept: Some(answer), ..Update::of(task) }.into())
+            }
+            "#decline" => {
+                let (task, reason) = first_word(rest);
+                let task = task.parse().map_err(|_| usage("#decline TASK [REASON]"))?;
+                let (accept, note) = (Some(Acceptance::Decline), reason.parse().ok());
+                Self::Accept(Update { accept, note, ..Update::of(task) }.into())
+            }
             "#help" => Self::Help,
             _ => Self::Prompt(text),
         })
     }
 }
 
-impl<'a> Choice<'a> {
-    pub(super) fn parse(value: &'a str) -> Option<Self> {
-        Some(match value.split(' ').collect::<Vec<_>>()[..] {
-            ["option", window, dialog, option] => {
-                Self::Option { window, dialog, option: option.parse().ok()? }
-            }
-            ["approval", task, question, is_granted] => Self::Approval {
-                task: task.parse().ok()?,
-                question,
-                is_granted: is_granted.parse().ok()?,
-            },
-            _ => return None,
-        })
-    }
-}
-
-impl fmt::Display for Choice<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Option { window, dialog, option } => {
-                write!(f, "option {window} {dialog} {option}")
-            }
-            Self::Approval { task, question, is_granted } => {
-                write!(f, "approval {task} {question} {is_granted}")
-            }
-        }
-    }
+pub(super) fn help() -> String {
+    format!("{HELP} The providers are {}.", Capability::Terminal.list_programs(""))
 }
 
 pub(super) fn first_word(text: &str) -> (&str, &str) {
@@ -118,8 +105,9 @@ pub(super) fn first_word(text: &str) -> (&str, &str) {
 /// The directory may have spaces in it.
 fn launch(words: &str) -> Result<Launch, Error> {
     let (provider, rest) = first_word(words);
-    let provider =
-        provider.parse().map_err(|it| Error::invalid_params(format!("Unknown provider: {it}.")))?;
+    let provider = Capability::Terminal
+        .parse_provider(provider)
+        .map_err(|it| Error::invalid_params(format!("Unknown provider: {it}.")))?;
     let (dir, last) = rest.rsplit_once(char::is_whitespace).unwrap_or(("", rest));
     let (dir, mode) =
         last.parse().map_or((rest, Default::default()), |mode| (dir.trim_end(), mode));

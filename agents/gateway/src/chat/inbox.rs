@@ -1,13 +1,16 @@
 //! What a service has delivered, on disk from before it is acknowledged until its chat has the reply.
-//! So a crash loses no message in silence, and none is obeyed twice.
+//! So a crash loses no message in silence, and none is acted on twice.
 
 use std::{collections::VecDeque, path::PathBuf};
 
+use bridge_text::shorten;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
-use super::front_end::{Deed, Inbound};
-use crate::{event::clip, saved::Saved};
+use crate::{
+    saved::Saved,
+    service::front_end::{Action, Inbound},
+};
 
 /// How many events are remembered, so that one that comes again is dropped.
 const REMEMBERED: usize = 1_000;
@@ -86,16 +89,16 @@ impl Inbox {
 }
 
 impl Reply {
-    fn to_interrupted(Inbound { id, chat, deed, .. }: &Inbound) -> Self {
+    fn to_interrupted(Inbound { id, chat, action, .. }: &Inbound) -> Self {
         let warning = |what: &str| {
             format!(
                 "The gateway stopped while it handled {what}. Look at the effect, and repeat it if there is none."
             )
         };
-        let text = match deed {
-            Deed::Said(text) => warning(&format!("“{}”", clip(text, QUOTED_CHARS))),
-            Deed::Pressed(_) => warning("your press on a button"),
-            Deed::SentSomethingElse | Deed::Moved(_) => String::new(),
+        let text = match action {
+            Action::Said(text) => warning(&format!("“{}”", shorten(text, QUOTED_CHARS))),
+            Action::Pressed(_) => warning("your press on a button"),
+            Action::SentSomethingElse | Action::Moved(_) => String::new(),
         };
         Self { event: id.clone(), chat: chat.clone(), text }
     }

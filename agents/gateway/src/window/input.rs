@@ -19,7 +19,8 @@ pub(crate) struct Prompt(String);
 pub struct Key(String);
 
 impl Prompt {
-    /// The space closes a menu of `/commands` or `@files`, and keeps a last `\` from escaping Enter.
+    /// Adds a space, which closes a menu of `/commands` or `@files`, and keeps a last `\` from
+    /// escaping Enter.
     pub(super) fn to_paste(&self) -> String {
         format!("{} ", self.0)
     }
@@ -36,12 +37,12 @@ impl FromStr for Prompt {
         }
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
-        // A CLI may drop these before it looks for a `!`.
-        let is_unseen = |c: char| {
+        // A CLI may drop these characters before it looks for a `!`.
+        let is_invisible = |c: char| {
             c.is_whitespace()
                 || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
         };
-        match text.trim_matches(is_unseen) {
+        match text.trim_matches(is_invisible) {
             "" => Err(Error::invalid_params("The text is empty.")),
             command if command.starts_with('!') => Ok(Self(format!("\\{command}"))),
             text => Ok(Self(text.into())),

@@ -7,33 +7,37 @@ use std::{
 };
 
 use bridge_protocol::{Error, Name};
-use bridge_providers::terminal::{self, Mode, Program, Start};
+use bridge_providers::{
+    Provider,
+    terminal::{self, LaunchCommand, Mode},
+};
 use serde::{Deserialize, Serialize};
 
-use super::{HOOK_LOG, Identity, Life, RECORD, Record, Site, Window, monitor::Place};
+use super::{HOOK_LOG, Identity, RECORD, Record, Runner, Site, Window, monitor::ReadPosition};
 use crate::{event::random_id, saved::Saved};
 
 #[derive(Serialize, Deserialize)]
 pub struct Launch {
     pub cwd: PathBuf,
-    pub provider: Program,
+    pub provider: Provider,
     #[serde(default)]
     pub mode: Mode,
-    /// `<provider>-<id>` if none is given.
+    /// The default is `<provider>-<id>`.
     pub name: Option<String>,
-    /// The id of a conversation of the CLI's.
+    /// The CLI's own id for the conversation to resume.
     pub resume: Option<String>,
 }
 
 impl Window {
-    pub(crate) async fn launch(site: &Arc<Site>, launch: Launch) -> Result<Life, Error> {
+    pub(crate) async fn launch(site: &Arc<Site>, launch: Launch) -> Result<Runner, Error> {
         let Launch { cwd, provider, mode, name, resume } = launch;
+        let program = provider.program();
         let id = random_id();
-        let name = name.unwrap_or_else(|| format!("{provider}-{id}")).parse::<Name>();
+        let name = name.unwrap_or_else(|| format!("{program}-{id}")).parse::<Name>();
         let name = name.map_err(|it| Error::invalid_params(format!("The name {it}.")))?.to_string();
-        which::which(provider.to_string()).map_err(|_| {
+        which::which(program).map_err(|_| {
             Error::unavailable(format!(
-                "There is no `{provider}` on the gateway's PATH. Install it with `npm install -g {}`.",
+                "There is no `{program}` on the gateway's PATH. Install it with `npm install -g {}`.",
                 provider.package()
             ))
         })?;
@@ -42,7 +46,12 @@ impl Window {
         fs::create_dir(&dir).map_err(|error| cannot_start(provider, error.into()))?;
         let identity = Identity { id, name, provider, cwd, mode, created_at: chrono::Utc::now() };
         let started = start(site, &dir, identity, resume.as_deref()).await;
-        started.inspect_err(|_| _ = fs::remove_dir_all(&dir))
+        if started.is_err()
+            && let Err(error) = fs::remove_dir_all(&dir)
+        {
+            tracing::warn!("cannot remove {}: {error}", dir.display());
+        }
+        started
     }
 }
 
@@ -51,21 +60,23 @@ async fn start(
     dir: &Path,
     identity: Identity,
     resume: Option<&str>,
-) -> Result<Life, Error> {
+) -> Result<Runner, Error> {
     let Identity { id, cwd, provider, .. } = &identity;
-    let start = prepare(site, dir, &identity, resume).map_err(|it| cannot_start(*provider, it))?;
-    let waiting = start.first_text.into_iter().map(str::parse).collect::<Result<_, _>>()?;
+    let command =
+        prepare(site, dir, &identity, resume).map_err(|it| cannot_start(*provider, it))?;
+    let waiting = command.first_text.into_iter().map(str::parse).collect::<Result<_, _>>()?;
     let record = Record {
         identity: identity.clone(),
         socket: site.tmux.socket.clone(),
         waiting,
         typing: None,
-        place: Place::default(),
+        position: ReadPosition::default(),
     };
     let record = Saved::new(dir.join(RECORD), record);
-    // Before the launch, so that no crash leaves an agent running that no gateway knows of.
+    // The record is written before the launch, so that no crash leaves an agent running that no
+    // gateway knows of.
     record.change(|_| {})?;
-    let pane = site.tmux.launch(id, cwd, &start).await?;
+    let pane = site.tmux.launch(id, cwd, &command).await?;
     Window::assemble(site, dir.into(), record, pane)
         .map_err(|it| cannot_start(*provider, it.into()))
 }
@@ -75,14 +86,14 @@ fn prepare(
     dir: &Path,
     identity: &Identity,
     resume: Option<&str>,
-) -> anyhow::Result<Start> {
+) -> anyhow::Result<LaunchCommand> {
     let Identity { name, provider, cwd, mode, .. } = identity;
     let proxy = site.proxy.display().to_string();
     let settings = format!("--env-file={}", site.proxy_settings().display());
     let server =
         [proxy.clone(), settings, format!("--name={name}"), format!("--window={}", dir.display())];
     let recorder = [proxy, "record".into(), dir.join(HOOK_LOG).display().to_string()];
-    provider.prepare(&terminal::Launch {
+    provider.prepare_launch(&terminal::Launch {
         mode: *mode,
         resume,
         cwd,
@@ -92,6 +103,6 @@ fn prepare(
     })
 }
 
-fn cannot_start(program: Program, cause: anyhow::Error) -> Error {
-    Error::invalid_params(format!("Cannot start {program}: {cause:#}."))
+fn cannot_start(provider: Provider, cause: anyhow::Error) -> Error {
+    Error::invalid_params(format!("Cannot start {}: {cause:#}.", provider.program()))
 }

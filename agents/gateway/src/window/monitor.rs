@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use bridge_providers::terminal::{Hook, Message, Reader, Role};
+use bridge_providers::terminal::{Hook, Message, Role, TranscriptState};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -21,56 +21,60 @@ use crate::Happening;
 
 const POLL: Duration = Duration::from_millis(250);
 /// Reading waits when a chat is this many messages behind, which bounds what its outbox holds.
-const AHEAD: usize = 5_000;
+const MAX_UNDELIVERED: usize = 5_000;
 
 /// How far a window's files have been read.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Place {
+pub(super) struct ReadPosition {
     pub(super) conversation: Option<String>,
+    /// The offset in the hook log.
     hooks: u64,
     transcript: Option<(PathBuf, u64)>,
-    reader: Reader,
+    #[serde(rename = "reader")]
+    state: TranscriptState,
 }
 
 pub(super) struct Monitor {
     window: Arc<Window>,
     hooks: Tail,
     transcript: Option<Tail>,
-    place: Place,
-    /// The place up to which everything has been published, and how many messages that were.
-    published: watch::Sender<(Place, usize)>,
+    position: ReadPosition,
+    /// The position up to which everything has been published, and the count of messages up to there.
+    published: watch::Sender<(ReadPosition, usize)>,
+    /// How many messages have been published.
     count: usize,
-    /// How many of them every chat has.
+    /// How many of those messages every chat has been sent.
     delivered: Arc<AtomicUsize>,
-    /// The last warning, which is not repeated.
-    complaint: String,
+    /// A warning that equals this one is not logged again.
+    last_warning: String,
 }
 
 impl Monitor {
     pub(super) fn new(window: Arc<Window>) -> Self {
-        let place = window.record.get().place.clone();
+        let position = window.record.get().position.clone();
         Self {
-            hooks: Tail::new(window.dir.join(HOOK_LOG), place.hooks),
-            transcript: place.transcript.clone().map(|(path, offset)| Tail::new(path, offset)),
-            published: watch::Sender::new((place.clone(), 0)),
-            place,
+            hooks: Tail::new(window.dir.join(HOOK_LOG), position.hooks),
+            transcript: position.transcript.clone().map(|(path, offset)| Tail::new(path, offset)),
+            published: watch::Sender::new((position.clone(), 0)),
+            position,
             window,
             count: 0,
             delivered: Arc::default(),
-            complaint: String::new(),
+            last_warning: String::new(),
         }
     }
 
-    /// Never returns.
+    /// Polls the files, and saves a position once every chat has been sent what comes before it. It
+    /// never returns.
     pub(super) async fn run(&mut self) {
         let (window, mut published) = (self.window.clone(), self.published.subscribe());
         let delivered = self.delivered.clone();
         let save = async {
             while published.changed().await.is_ok() {
-                let (place, count) = published.borrow_and_update().clone();
+                let (position, count) = published.borrow_and_update().clone();
                 window.delivered().await;
                 delivered.fetch_max(count, Relaxed);
-                window.record.note(|record| record.place = place);
+                window.record.note(|record| record.position = position);
             }
         };
         let read = async {
@@ -83,30 +87,32 @@ impl Monitor {
     }
 
     pub(super) async fn catch_up(&mut self) {
-        while let Some(found) = next(&mut self.hooks, &mut self.complaint) {
+        while let Some(found) = next(&mut self.hooks, &mut self.last_warning) {
             if let Found::Line(line) = found {
                 match Hook::read(&line) {
-                    Some(hook) => self.heed(hook).await,
-                    None => complain(&self.hooks, "skipped a malformed line", &mut self.complaint),
+                    Some(hook) => self.follow_hook(hook).await,
+                    None => {
+                        warn_once(&self.hooks, "skipped a malformed line", &mut self.last_warning)
+                    }
                 }
             }
-            self.place.hooks = self.hooks.offset;
+            self.position.hooks = self.hooks.offset;
         }
         self.read_transcript().await;
-        self.mark();
+        self.publish_position();
     }
 
-    async fn heed(&mut self, hook: Hook) {
+    async fn follow_hook(&mut self, hook: Hook) {
         let is_new = |path: &PathBuf| self.transcript.as_ref().is_none_or(|it| it.path != *path);
         if let Some(path) = hook.transcript.clone().filter(is_new) {
             self.read_transcript().await;
-            (self.transcript, self.place.reader) =
-                (Some(Tail::new(path, hook.start)), Reader::default());
+            self.transcript = Some(Tail::new(path, hook.start));
+            self.position.state = TranscriptState::default();
         }
         if !hook.conversation.is_empty() {
-            self.place.conversation = Some(hook.conversation.clone());
+            self.position.conversation = Some(hook.conversation.clone());
         }
-        if hook.ends_turn() {
+        if self.window.identity.provider.ends_turn(&hook) {
             self.read_transcript().await;
             self.publish(Message { role: Role::End, text: String::new() });
         }
@@ -114,24 +120,29 @@ impl Monitor {
     }
 
     async fn read_transcript(&mut self) {
+        let provider = self.window.identity.provider;
         while let Some(tail) = &mut self.transcript
-            && let Some(found) = next(tail, &mut self.complaint)
+            && let Some(found) = next(tail, &mut self.last_warning)
         {
             let messages = match found {
                 Found::Line(line) if line.trim_ascii().is_empty() => continue,
-                Found::Line(line) => self.place.reader.read(self.window.identity.provider, &line),
+                Found::Line(line) => provider.read_transcript_line(&line, &mut self.position.state),
                 Found::Overlong => None,
                 Found::Restart => {
-                    self.place.reader = Reader::default();
+                    self.position.state = TranscriptState::default();
                     continue;
                 }
             };
             if messages.is_none() {
-                complain(tail, "skipped a line that is malformed or too long", &mut self.complaint);
+                warn_once(
+                    tail,
+                    "skipped a line that is malformed or too long",
+                    &mut self.last_warning,
+                );
             }
             messages.into_iter().flatten().for_each(|message| self.publish(message));
-            if self.count >= self.delivered.load(Relaxed) + AHEAD {
-                self.mark();
+            if self.count >= self.delivered.load(Relaxed) + MAX_UNDELIVERED {
+                self.publish_position();
                 self.window.delivered().await;
                 self.delivered.store(self.count, Relaxed);
             }
@@ -144,26 +155,26 @@ impl Monitor {
         self.count += 1;
     }
 
-    fn mark(&mut self) {
-        self.place.transcript = self.transcript.as_ref().map(|it| (it.path.clone(), it.offset));
-        if self.published.borrow().0 != self.place {
-            self.published.send_replace((self.place.clone(), self.count));
+    fn publish_position(&mut self) {
+        self.position.transcript = self.transcript.as_ref().map(|it| (it.path.clone(), it.offset));
+        if self.published.borrow().0 != self.position {
+            self.published.send_replace((self.position.clone(), self.count));
         }
     }
 }
 
 /// A file that cannot be read is tried again at the next poll.
-fn next(tail: &mut Tail, complaint: &mut String) -> Option<Found> {
+fn next(tail: &mut Tail, last_warning: &mut String) -> Option<Found> {
     tail.next().unwrap_or_else(|error| {
-        complain(tail, &error.to_string(), complaint);
+        warn_once(tail, &error.to_string(), last_warning);
         None
     })
 }
 
-fn complain(tail: &Tail, problem: &str, last: &mut String) {
-    let complaint = format!("{}: {problem}", tail.path.display());
-    if complaint != *last {
-        tracing::warn!("{complaint}");
-        *last = complaint;
+fn warn_once(tail: &Tail, problem: &str, last: &mut String) {
+    let warning = format!("{}: {problem}", tail.path.display());
+    if warning != *last {
+        tracing::warn!("{warning}");
+        *last = warning;
     }
 }

@@ -14,10 +14,16 @@ pub(super) struct Tail {
     pub(super) path: PathBuf,
     /// The end of the last whole line.
     pub(super) offset: u64,
-    /// What has come since, and how long that is. An overlong line is counted and not kept.
-    partial: (Vec<u8>, u64),
-    /// Only while there is more to read.
+    partial: PartialLine,
+    /// The file stays open only while there is more to read.
     file: Option<BufReader<File>>,
+}
+
+/// What has been read since the last whole line. An overlong line is counted and not kept.
+#[derive(Default)]
+struct PartialLine {
+    bytes: Vec<u8>,
+    length: u64,
 }
 
 pub(super) enum Found {
@@ -32,9 +38,9 @@ impl Tail {
         Self { path, offset, partial: Default::default(), file: None }
     }
 
-    /// `None` when all that is there has been read. A file that does not exist yet is empty.
+    /// Returns `None` when all that is there has been read. A file that does not exist yet is empty.
     pub(super) fn next(&mut self) -> io::Result<Option<Found>> {
-        let position = self.offset + self.partial.1;
+        let position = self.offset + self.partial.length;
         let mut file = match self.file.take() {
             Some(file) => file,
             None => match self.path.metadata().map(|it| it.len()) {
@@ -52,7 +58,7 @@ impl Tail {
             },
         };
         loop {
-            let (line, length) = &mut self.partial;
+            let PartialLine { bytes: line, length } = &mut self.partial;
             if *length > LINE_BYTES {
                 line.clear();
             }
@@ -63,8 +69,9 @@ impl Tail {
                 return Ok(None);
             }
             if line.ends_with(b"\n") {
-                let (line, length) = std::mem::take(&mut self.partial);
-                (self.offset, self.file) = (self.offset + length, Some(file));
+                let PartialLine { bytes: line, length } = std::mem::take(&mut self.partial);
+                self.offset += length;
+                self.file = Some(file);
                 return Ok(Some(if length > LINE_BYTES {
                     Found::Overlong
                 } else {
@@ -87,7 +94,7 @@ mod tests {
         let mut tail = Tail::new(file.path().into(), 0);
         file.write_all(&vec![b'x'; LINE_BYTES as usize + 3 * BUFFER_BYTES]).unwrap();
         assert!(tail.next().unwrap().is_none());
-        assert!(tail.partial.0.len() <= BUFFER_BYTES);
+        assert!(tail.partial.bytes.len() <= BUFFER_BYTES);
         file.write_all(b"\nnext\n").unwrap();
         assert!(matches!(tail.next(), Ok(Some(Found::Overlong))));
         assert!(matches!(tail.next(), Ok(Some(Found::Line(line))) if line == b"next\n"));

@@ -1,20 +1,18 @@
-//! The way of one tool call: past the hooks, the rules and the person, to its result.
+//! Takes one tool call past the hooks, the rules and the person, to its result.
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use bridge_llm::{Message, ToolCall};
+use bridge_text::Excerpt;
 use serde_json::{Value, json};
 
 use super::{Agent, Halt};
 use crate::{
-    Event,
-    cut::{clip, shorten},
-    hooks::Moment,
-    is_yes,
-    permissions::{self, Action, Decision, Mode, Subject},
-    tools::{self, Call, RESULT_BYTES},
+    hooks::{HookEvent, HookOutcome},
+    permissions::{Action, Behavior, Mode, Subject},
+    tool_table,
+    tools::{Call, MAX_RESULT_BYTES, Output},
+    turn::{Event, Permission, request_id},
 };
-
-const PREVIEW_BYTES: usize = 300;
 
 pub(super) struct Outcome {
     pub(super) result: Message,
@@ -22,136 +20,200 @@ pub(super) struct Outcome {
     pub(super) halt: Option<String>,
 }
 
-impl Agent<'_> {
-    /// A failure is the call's result, for the model to deal with.
-    pub(super) async fn call(&self, call: &ToolCall) -> Outcome {
-        let (id, tool) = (call.id.clone(), tools::our_name(&call.name).to_owned());
-        let preview = match Call::parse(&tool, &call.arguments) {
-            Ok(call) => call.title(),
-            Err(_) => call.arguments.to_string(),
-        };
-        let preview = shorten(&preview, PREVIEW_BYTES);
-        self.line.tell(Event::ToolStart { id: id.clone(), tool: tool.clone(), preview }).await;
+/// What the hooks have said about a call so far. It counts even if the call then fails.
+#[derive(Default)]
+struct HookFeedback {
+    /// Text to add to the call's result.
+    messages: Vec<String>,
+    /// A reason to end the turn.
+    halt: Option<String>,
+}
 
-        let (mut context, mut halt) = (Vec::new(), None);
-        let (output, is_error) = match self.attempt(call, &tool, &mut context, &mut halt).await {
-            Ok(output) if output.is_empty() => ("(nothing)".into(), false),
-            Ok(output) => (output, false),
+/// A hook, a rule, the permission mode or the person has said no to a call.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+struct Denial(anyhow::Error);
+
+impl Agent<'_> {
+    /// A failure becomes the call's result, for the model to deal with.
+    pub(super) async fn call(&self, call: &ToolCall) -> Outcome {
+        let id = call.id.clone();
+        let tool = tool_table::our_name(&call.name).to_owned();
+        self.user.send(Call::announce(call)).await;
+
+        let mut feedback = HookFeedback::default();
+        let result = self.try_call(call, &tool, &mut feedback).await;
+        let is_error = result.is_err();
+        let denied = result.as_ref().is_err_and(|error| error.is::<Denial>());
+        let Output { text, images } = match result {
+            Ok(output) if output.text.is_empty() => Output { text: "(nothing)".into(), ..output },
+            Ok(output) => output,
             Err(error) => {
-                // It came from within a subagent.
-                halt = halt.or(error.downcast_ref().map(|Halt(reason)| reason.clone()));
-                (format!("Error: {error:#}"), true)
+                // A hook that stops a subagent stops the agents above it too.
+                if let Some(Halt(reason)) = error.downcast_ref() {
+                    feedback.halt.get_or_insert_with(|| reason.clone());
+                }
+                format!("Error: {error:#}").into()
             }
         };
-        context.insert(0, clip(&self.place.config.secrets.redact(output), RESULT_BYTES));
-        let output = context.join("\n\nA hook says: ");
-        self.line
-            .tell(Event::ToolResult { id: id.clone(), tool, output: output.clone(), is_error })
+        let mut output = Excerpt::of(&self.context.config.secrets.redact(text), MAX_RESULT_BYTES);
+        for message in feedback.messages {
+            output += &format!("\n\nA hook says: {message}");
+        }
+        self.user
+            .send(Event::ToolResult {
+                id: id.clone(),
+                tool,
+                output: output.clone(),
+                is_error,
+                denied,
+            })
             .await;
-        Outcome { result: Message::Tool { tool_call_id: id, content: output, is_error }, halt }
+        let result = Message::Tool { tool_call_id: id, content: output, is_error, images };
+        Outcome { result, halt: feedback.halt }
     }
 
     pub(super) fn only_reads(&self, call: &ToolCall) -> bool {
-        tools::only_reads(&call.name) || self.place.servers.only_reads(&call.name)
+        tool_table::only_reads(&call.name) || self.context.servers.only_reads(&call.name)
     }
 
-    async fn attempt(
+    async fn try_call(
         &self,
         ToolCall { id, arguments, .. }: &ToolCall,
         tool: &str,
-        context: &mut Vec<String>,
-        halt: &mut Option<String>,
-    ) -> anyhow::Result<String> {
-        if self.tools.iter().all(|offered| offered.name != tool) {
-            let names: Vec<_> = self.tools.iter().map(|it| &*it.name).collect();
-            bail!("there is no tool {tool}; yours are {}", names.join(", "));
-        }
-        let (place, line) = (self.place, self.line);
-        let name = place.servers.full_name(tool);
-        ensure!(
-            !self.given_up.lock().iter().any(|it| tools::covers(it, name)),
-            "{tool} is among the disallowed-tools of a skill or command in this turn"
-        );
-        let fields = |arguments: &Value| {
-            let (name, input) = tools::for_hooks(name, arguments, &place.root);
-            json!({"tool_name": name, "tool_input": input, "tool_use_id": id})
-        };
-        let proposed = Call::parse(tool, arguments)?;
-        // A path that is refused may yet be rewritten by a hook.
-        let action = self.action(name, &proposed, arguments).ok();
-        let before = place
-            .hook_for_call(Moment::PreToolUse, name, action.as_ref(), fields(arguments), line)
-            .await;
-        (*context, *halt) = (before.context, before.halt);
-        if let Some(reason) = before.block.as_ref().or(halt.as_ref()) {
-            bail!("a hook blocked this call: {reason}");
+        feedback: &mut HookFeedback,
+    ) -> anyhow::Result<Output> {
+        self.check_available(tool)?;
+        let before = self.run_pre_tool_hooks(id, tool, arguments).await?;
+        *feedback = HookFeedback { messages: before.context, halt: before.halt };
+        if let Some(reason) = before.block.as_ref().or(feedback.halt.as_ref()) {
+            bail!(Denial(anyhow!("a hook blocked this call: {reason}")));
         }
 
-        let arguments = before.input.as_ref().unwrap_or(arguments);
+        let arguments = before.updated_input.as_ref().unwrap_or(arguments);
         let call = Call::parse(tool, arguments).context("a hook changed the arguments")?;
-        let action = self.action(name, &call, arguments)?;
-        if self.must_ask(tool, &call, &action, before.decision)? {
-            let request = place
-                .hook_for_call(
-                    Moment::PermissionRequest,
-                    name,
-                    Some(&action),
-                    fields(arguments),
-                    line,
-                )
-                .await;
-            if let Some(reason) = request.block {
-                bail!("a hook blocked this call: {reason}");
+        let full_name = self.context.servers.full_name(tool);
+        let action = self.action(&full_name, &call, arguments)?;
+        if self.must_ask(tool, &action, before.behavior).map_err(Denial)? {
+            let input = self.hook_input(id, tool, arguments);
+            if let Some(reason) =
+                self.run_action_hooks(HookEvent::PermissionRequest, &action, input).await.block
+            {
+                bail!(Denial(anyhow!("a hook blocked this call: {reason}")));
             }
-            self.ask(tool, &call).await?;
+            self.ask_permission(tool, &call).await.map_err(Denial)?;
         }
-        let output = call.clone().run(self).await?;
+        let output = self.dispatch(call.clone()).await?;
 
-        let mut fields = fields(arguments);
-        fields["tool_response"] = place.config.secrets.redact(output.clone()).into();
-        let after =
-            place.hook_for_call(Moment::PostToolUse, name, Some(&action), fields, line).await;
-        context.extend(after.context.into_iter().chain(after.block));
-        *halt = after.halt;
+        let mut input = self.hook_input(id, tool, arguments);
+        input["tool_response"] = self.context.config.secrets.redact(output.text.clone()).into();
+        let after = self.run_action_hooks(HookEvent::PostToolUse, &action, input).await;
+        feedback.messages.extend(after.context.into_iter().chain(after.block));
+        feedback.halt = after.halt;
         Ok(output)
     }
 
-    fn action<'c>(
+    fn check_available(&self, tool: &str) -> anyhow::Result<()> {
+        let tools = self.tools();
+        if tools.iter().all(|offered| offered.name != tool) {
+            let names: Vec<_> = tools.iter().map(|offered| offered.name.as_str()).collect();
+            bail!("there is no tool {tool}; yours are {}", names.join(", "));
+        }
+        let full_name = self.context.servers.full_name(tool);
+        ensure!(
+            !self.disallowed_tools.lock().iter().any(|name| tool_table::covers(name, &full_name)),
+            "{tool} is among the disallowed-tools of a skill or command in this turn"
+        );
+        Ok(())
+    }
+
+    /// Fails if the arguments are malformed.
+    async fn run_pre_tool_hooks(
         &self,
+        id: &str,
+        tool: &str,
+        arguments: &Value,
+    ) -> anyhow::Result<HookOutcome> {
+        let call = Call::parse(tool, arguments)?;
+        let name = &self.context.servers.full_name(tool);
+        // A path that is refused is no error yet, because a hook may rewrite it.
+        let action = self.action(name, &call, arguments);
+        let input = self.hook_input(id, tool, arguments);
+        let event = HookEvent::PreToolUse;
+        Ok(self.context.run_tool_hooks(event, name, action.as_ref().ok(), input, self.user).await)
+    }
+
+    async fn run_action_hooks(
+        &self,
+        event: HookEvent,
+        action: &Action<'_>,
+        input: Value,
+    ) -> HookOutcome {
+        self.context.run_tool_hooks(event, action.tool, Some(action), input, self.user).await
+    }
+
+    fn hook_input(&self, id: &str, tool: &str, arguments: &Value) -> Value {
+        let tool = self.context.servers.full_name(tool);
+        let (name, input) = tool_table::as_claude_call(&tool, arguments, &self.context.root);
+        json!({"tool_name": name, "tool_input": input, "tool_use_id": id})
+    }
+
+    /// `tool` is the tool's full name.
+    fn action<'c>(
+        &'c self,
         tool: &'c str,
         call: &'c Call,
         arguments: &Value,
     ) -> anyhow::Result<Action<'c>> {
-        let (_, input) = tools::for_hooks(tool, arguments, &self.place.root);
-        Ok(Action { tool, subject: call.subject(&self.place.root)?, input })
+        let (_, input) = tool_table::as_claude_call(tool, arguments, &self.context.root);
+        Ok(Action { tool, subject: call.subject(&self.context.root)?, input })
     }
 
-    /// A denial is an error.
+    /// Weighs the rules, the hooks and the permission mode. A denial is an error.
     fn must_ask(
         &self,
         tool: &str,
-        call: &Call,
         action: &Action,
-        by_hook: Option<Decision>,
+        by_hook: Option<Behavior>,
     ) -> anyhow::Result<bool> {
-        let by_rule = permissions::decide(action, &self.place.project, &self.place.root)?;
-        let by_default = || call.by_default(&action.subject, self.mode, self.place);
-        let must_ask = by_rule.max(by_hook).unwrap_or_else(by_default) == Decision::Ask
-            || self.place.servers.always_asks(tool);
-        match (self.mode, &action.subject) {
-            (Mode::Plan, Subject::Edit(_)) => bail!("denied: the permission mode is plan"),
-            (Mode::Plan, Subject::Command(_)) => Ok(true),
-            (Mode::DontAsk, _) if must_ask => {
+        let by_rule = self.context.project.policy(&self.context.root).decide(action)?;
+        let behavior =
+            by_rule.max(by_hook).unwrap_or_else(|| self.default_behavior(tool, &action.subject));
+        let must_ask = behavior == Behavior::Ask || self.context.servers.always_asks(tool);
+        match self.mode {
+            Mode::Plan if matches!(action.subject, Subject::Edit(_)) => {
+                bail!("denied: the permission mode is plan")
+            }
+            Mode::Plan => Ok(must_ask || matches!(action.subject, Subject::Command(_))),
+            Mode::DontAsk if must_ask => {
                 bail!("denied: no rule allows it, and the permission mode is dontAsk")
             }
-            (Mode::AcceptEdits | Mode::Manual | Mode::DontAsk | Mode::Plan, _) => Ok(must_ask),
+            Mode::AcceptEdits | Mode::Manual | Mode::DontAsk => Ok(must_ask),
         }
     }
 
-    async fn ask(&self, tool: &str, call: &Call) -> anyhow::Result<()> {
-        match self.line.ask_permission(tool.into(), call.preview()).await {
-            Some(answer) if is_yes(&answer) => Ok(()),
-            Some(answer) => bail!("cancelled: the user did not permit it, and said: {answer}"),
+    /// What happens to a call that no rule and no hook decides.
+    fn default_behavior(&self, tool: &str, subject: &Subject) -> Behavior {
+        let is_harmless = match subject {
+            Subject::Read(_) => true,
+            Subject::Edit(_) => self.context.config.may_edit && self.mode == Mode::AcceptEdits,
+            Subject::Command(_) | Subject::Site(_) => false,
+            Subject::Name(_) => {
+                tool_table::find(tool).is_some() || self.context.servers.runs_unasked(tool)
+            }
+        };
+        if is_harmless { Behavior::Allow } else { Behavior::Ask }
+    }
+
+    /// A refusal is an error, which tells the model what the person said.
+    async fn ask_permission(&self, tool: &str, call: &Call) -> anyhow::Result<()> {
+        let Permission { decision, comment } =
+            self.user.ask_permission(request_id(), tool.into(), call.preview()).await;
+        if decision.is_yes() {
+            return Ok(());
+        }
+        match comment.filter(|comment| !comment.trim().is_empty()) {
+            Some(comment) => bail!("cancelled: the user did not permit it, and said: {comment}"),
             None => bail!("cancelled: the user did not permit it"),
         }
     }

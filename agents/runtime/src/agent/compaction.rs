@@ -2,105 +2,108 @@
 
 use anyhow::{bail, ensure};
 use bridge_llm::{Failure, Message, Request};
+use bridge_text::Excerpt;
 use serde_json::{Value, json};
 
 use super::Agent;
-use crate::{cut::clip, history::History, hooks::Moment};
+use crate::{
+    history::History,
+    hooks::{CompactTrigger, HookEvent, StartSource},
+};
 
-/// Low for English, and about right for code and Chinese. No tokenizer fits every model.
-const TOKEN_BYTES: usize = 3;
-/// What a shortened result keeps.
+/// No tokenizer fits every model. This estimate is low for English, and about right for code and
+/// Chinese.
+const BYTES_PER_TOKEN: usize = 3;
+/// The vendors scale an image down to about this many tokens.
+const TOKENS_PER_IMAGE: usize = 1_600;
+/// How much of a shortened result is kept.
 const SHORT_BYTES: usize = 400;
-/// The least of a history that is worth a summary.
-const SHORTEST_TRANSCRIPT: usize = 2_000;
+/// A transcript that the model finds too long is halved, but not below this.
+const MIN_TRANSCRIPT_BYTES: usize = 2_000;
 
-/// What a person is shown in place of a summary. The chat page knows it by these words.
-const SUMMARY_LABEL: &str = "(Summary of earlier messages)";
+/// What a person is shown in place of a summary.
+pub(crate) const SUMMARY_LABEL: &str = "(Summary of earlier messages)";
 
-const SUMMARISE: &str = "You are given the transcript of a coding agent's conversation. Write a \
+const SUMMARY_INSTRUCTIONS: &str = "You are given the transcript of a coding agent's conversation. Write a \
     summary from which the agent can go on without it: what the user asked for, in their own words \
     where those matter; what was decided and why; which files were read or changed; what failed; and \
     what remains to be done. Reply with the summary alone.";
 
 impl Agent<'_> {
+    /// Shrinks the history if it is over its budget.
     pub(super) async fn make_room(&self, history: &mut History) -> anyhow::Result<()> {
-        if weigh(&history.messages) <= self.room() {
+        let budget = self.budget();
+        if size(&history.messages) <= budget {
             return Ok(());
         }
-        let old = newest(&history.messages, self.room() / 4);
-        for message in &mut history.messages[..old] {
-            if let Message::Tool { content, .. } = message
-                && content.len() > 2 * SHORT_BYTES
-            {
-                *content = clip(content, SHORT_BYTES);
-            }
+        let old_count = start_of_newest(&history.messages, budget / 4);
+        let (old, newest) = history.messages.split_at_mut(old_count);
+        for result in results(old).filter(|result| result.len() > 2 * SHORT_BYTES) {
+            *result = Excerpt::of(result, SHORT_BYTES);
         }
+        old.iter_mut().for_each(|message| message.drop_images("it was seen long ago"));
         // The newest round alone can be too much, and no summary would help with that.
-        let newest = &mut history.messages[old..];
-        if weigh(newest) > self.room() / 2 {
-            let share = (self.room() / 2 / newest.len()).max(SHORT_BYTES);
-            for message in newest {
-                if let Message::Tool { content, .. } = message {
-                    *content = clip(content, share);
-                }
+        if size(newest) > budget / 2 {
+            let share = (budget / 2 / newest.len()).max(SHORT_BYTES);
+            for result in results(newest) {
+                *result = Excerpt::of(result, share);
             }
         }
-        // With less gained, the next round would shorten again and spoil the vendor's cache again.
-        if old > 0 && weigh(&history.messages) > self.room() * 3 / 4 {
-            self.summarise(history, "auto").await?;
+        // If little was gained, the next round would shorten again, and spoil the vendor's cache
+        // again.
+        if old_count > 0 && size(&history.messages) > budget * 3 / 4 {
+            self.compact(history, CompactTrigger::Auto).await?;
         }
         Ok(())
     }
 
-    /// Nothing changes unless both the summary and the archive are made.
-    pub(crate) async fn summarise(
+    /// Replaces the older messages by a summary. Nothing changes unless both the summary and the
+    /// archive are made.
+    pub(crate) async fn compact(
         &self,
         history: &mut History,
-        trigger: &str,
+        trigger: CompactTrigger,
     ) -> anyhow::Result<()> {
         let messages = &history.messages;
-        let (old, kept) = messages.split_at(newest(messages, self.room().min(weigh(messages)) / 4));
+        let old_count = start_of_newest(messages, self.budget().min(size(messages)) / 4);
+        let (old, kept) = messages.split_at(old_count);
         ensure!(!old.is_empty(), "there is nothing to compact");
-        let fields = json!({"trigger": trigger, "custom_instructions": ""});
-        let verdict = self.place.hook(Moment::PreCompact, trigger, fields, self.line).await;
-        if let Some(reason) = verdict.block.or(verdict.halt) {
+        let trigger = trigger.as_ref();
+        let input = json!({"trigger": trigger, "custom_instructions": ""});
+        let outcome =
+            self.context.run_hooks(HookEvent::PreCompact, trigger, input, self.user).await;
+        if let Some(reason) = outcome.block.or(outcome.halt) {
             bail!("a hook refused the compaction: {reason}");
         }
 
-        let summary = self.summary(old).await?;
+        let summary = self.summarise(old).await?;
         let archive = history.archive()?.map(|path| path.display().to_string());
-        let text = self
-            .place
+        let content = self
+            .context
             .prompts
             .render("compacted.md", json!({"summary": summary, "archive": archive}))?;
-        let started = json!({"source": "compact"});
-        let context =
-            self.place.hook(Moment::SessionStart, "compact", started, self.line).await.context;
-        let first = Message::User {
-            content: text,
-            typed: SUMMARY_LABEL.into(),
-            context: context.join("\n"),
-        };
-        let (count, place) = (old.len(), archive.map(|path| format!(" They are kept in {path}.")));
-        history.replace([first].into_iter().chain(kept.iter().cloned()).collect())?;
-        self.line
-            .notice(format!(
-                "Compacted {count} messages into a summary.{}",
-                place.unwrap_or_default()
-            ))
-            .await;
+        let mut context = self.context.run_start_hooks(StartSource::Compact, self.user).await;
+        context.push(self.context.describe_files());
+        let first =
+            Message::User { content, typed: SUMMARY_LABEL.into(), context: context.join("\n") };
+        history.replace([first].into_iter().chain(kept.iter().cloned()).collect()).await?;
+
+        let mut notice = format!("Compacted {old_count} messages into a summary.");
+        if let Some(path) = archive {
+            notice += &format!(" They are kept in {path}.");
+        }
+        self.user.notify(notice).await;
         Ok(())
     }
 
-    async fn summary(&self, messages: &[Message]) -> anyhow::Result<String> {
+    async fn summarise(&self, messages: &[Message]) -> anyhow::Result<String> {
         let transcript: String = messages.iter().map(transcribe).collect();
-        let mut bytes = self.room().min(transcript.len());
+        let mut bytes = self.budget().min(transcript.len());
         loop {
-            let messages = &[Message::user(clip(&transcript, bytes))];
-            let request =
-                Request { instructions: SUMMARISE, surroundings: "", messages, tools: &[] };
+            let messages = &[Message::user(Excerpt::of(&transcript, bytes))];
+            let request = Request { instructions: SUMMARY_INSTRUCTIONS, messages, tools: &[] };
             match self.reply(request, false).await {
-                Err(Failure::ContextFull(_)) if bytes > SHORTEST_TRANSCRIPT => bytes /= 2,
+                Err(Failure::ContextFull(_)) if bytes > MIN_TRANSCRIPT_BYTES => bytes /= 2,
                 Err(failure) => return Err(self.explain(failure)),
                 Ok(reply) if reply.content().trim().is_empty() => {
                     bail!("the model wrote an empty summary")
@@ -111,53 +114,62 @@ impl Agent<'_> {
     }
 
     /// The bytes that a history may have: 80% of the context, less what every request carries.
-    fn room(&self) -> usize {
-        let context = self.place.config.context_tokens.saturating_mul(TOKEN_BYTES);
-        let tools = self.tools.iter().map(|it| it.description.len() + weigh_json(&it.schema));
-        let fixed = self.instructions.len() + self.place.surroundings.len() + tools.sum::<usize>();
+    fn budget(&self) -> usize {
+        let context = self.context.config.context_tokens.saturating_mul(BYTES_PER_TOKEN);
+        let tools = self.tools().into_iter().map(|it| it.description.len() + json_size(&it.schema));
+        let fixed = self.instructions.len() + tools.sum::<usize>();
         (context / 5 * 4).saturating_sub(fixed).max(context / 4)
     }
 }
 
 /// Where the newest messages that fit in `bytes` begin. The last round always counts, and a call is
 /// never parted from its results.
-fn newest(messages: &[Message], bytes: usize) -> usize {
+fn start_of_newest(messages: &[Message], bytes: usize) -> usize {
     let (mut start, mut total) = (None, 0);
     for (index, message) in messages.iter().enumerate().rev() {
-        total += weigh(std::slice::from_ref(message));
+        total += size(std::slice::from_ref(message));
         if total > bytes && start.is_some() {
             break;
-        } else if !matches!(message, Message::Tool { .. }) {
+        }
+        if !matches!(message, Message::Tool { .. }) {
             start = Some(index);
         }
     }
     start.unwrap_or(0)
 }
 
-fn weigh(messages: &[Message]) -> usize {
-    let weigh_one = |message: &Message| {
-        let calls = message.tool_calls().iter().map(|call| weigh_json(&call.arguments));
+/// The texts of the tool results among the messages.
+fn results(messages: &mut [Message]) -> impl Iterator<Item = &mut String> {
+    messages.iter_mut().filter_map(|message| match message {
+        Message::Tool { content, .. } => Some(content),
+        Message::User { .. } | Message::Assistant { .. } => None,
+    })
+}
+
+/// Estimates how many bytes the messages take in a request.
+fn size(messages: &[Message]) -> usize {
+    let size_of_one = |message: &Message| {
+        let calls = message.tool_calls().iter().map(|call| json_size(&call.arguments));
         let more = match message {
             Message::User { context, .. } => context.len(),
-            Message::Assistant { reasoning, tool_calls, .. } if !tool_calls.is_empty() => {
-                reasoning.len()
-            }
-            _ => 0,
+            Message::Assistant { reasoning, .. } => reasoning.len(),
+            Message::Tool { images, .. } => images.len() * TOKENS_PER_IMAGE * BYTES_PER_TOKEN,
         };
         message.content().len() + calls.sum::<usize>() + more
     };
-    messages.iter().map(weigh_one).sum()
+    messages.iter().map(size_of_one).sum()
 }
 
-/// About the length of its text. Every round weighs the whole history, so no text is made or read.
-fn weigh_json(value: &Value) -> usize {
+/// Estimates the length of a value's JSON. Every round measures the whole history, so the value is
+/// not serialized.
+fn json_size(value: &Value) -> usize {
     let within = match value {
         Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(weigh_json).sum(),
+        Value::Array(items) => items.iter().map(json_size).sum(),
         Value::Object(fields) => {
-            fields.iter().map(|(name, it)| name.len() + 3 + weigh_json(it)).sum()
+            fields.iter().map(|(name, it)| name.len() + 3 + json_size(it)).sum()
         }
-        _ => 2,
+        Value::Null | Value::Bool(_) | Value::Number(_) => 2,
     };
     within + 3
 }
@@ -169,7 +181,11 @@ fn transcribe(message: &Message) -> String {
         Message::Tool { .. } => "Result",
     };
     let calls = message.tool_calls().iter().map(|call| {
-        format!("\n(calls {} with {})", call.name, clip(&call.arguments.to_string(), SHORT_BYTES))
+        format!(
+            "\n(calls {} with {})",
+            call.name,
+            Excerpt::of(&call.arguments.to_string(), SHORT_BYTES)
+        )
     });
     format!("{speaker}: {}{}\n\n", message.content(), calls.collect::<String>())
 }

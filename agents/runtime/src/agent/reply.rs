@@ -1,88 +1,115 @@
-//! One reply of the model: streamed to the person, and asked for again if it fails in passing.
+//! Gets one reply of the model: streams it to the person, and asks again after a transient failure.
 
-use std::time::Duration;
+use std::{pin::pin, time::Duration};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use bridge_llm::{Failure, Message, Piece, Request};
+use bridge_llm::{Chunk, Failure, Message, ReplyStream, Request};
 
 use super::Agent;
-use crate::{Event, Outage, turn::ModelError};
+use crate::turn::{Event, ModelError, Outage};
 
-const RETRIES: usize = 5;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
-/// A server that asks for a longer pause has in effect refused.
-const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+const MAX_RETRIES: usize = 5;
+/// These take two minutes, and so outlast a limit that is counted by the minute.
+const MAX_RETRIES_AT_RATE_LIMIT: usize = 9;
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(500);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+/// The person is told of a silence of this length, and again each time that it has doubled.
+const NOTABLE_SILENCE: Duration = Duration::from_secs(20);
+/// A server that asks for a longer delay has in effect refused.
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(120);
 
 impl Agent<'_> {
-    /// The person sees it come if it `is_aloud`.
+    /// With `is_shown`, the person sees the reply as it arrives.
     pub(super) async fn reply(
         &self,
         request: Request<'_>,
-        is_aloud: bool,
+        is_shown: bool,
     ) -> Result<Message, Failure> {
-        let backoff = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(RETRIES);
-        let mut pauses = backoff.build();
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(FIRST_RETRY_DELAY)
+            .with_max_delay(LONGEST_BACKOFF)
+            .without_max_times();
+        let mut delays = backoff.build().enumerate();
         loop {
-            let (cause, after) = match self.try_reply(request, is_aloud).await {
-                Err(Failure::Passing { cause, after }) => (cause, after),
-                outcome => return outcome,
+            let outcome = self.try_reply(request, is_shown).await;
+            let Err(Failure::Transient { cause, retry_after, is_rate_limit }) = &outcome else {
+                return outcome;
             };
-            let pause = pauses.next().map(|pause| after.unwrap_or(pause));
-            let Some(pause) = pause.filter(|pause| *pause <= LONGEST_PAUSE) else {
-                return Err(Failure::Passing { cause, after });
+            let allowed = if *is_rate_limit { MAX_RETRIES_AT_RATE_LIMIT } else { MAX_RETRIES };
+            let Some((_, backoff_delay)) = delays.next().filter(|(made, _)| *made < allowed) else {
+                return outcome;
             };
-            let message = format!(
+            let delay = retry_after.unwrap_or(backoff_delay);
+            if delay > MAX_RETRY_DELAY {
+                return outcome;
+            }
+            let message = self.context.config.secrets.redact(format!(
                 "The model {:?} failed: {cause}. Trying again in {:.1} s.",
                 self.model,
-                pause.as_secs_f64()
-            );
-            self.line
-                .tell(Event::Retry { message: self.place.config.secrets.redact(message) })
-                .await;
-            tokio::time::sleep(pause).await;
+                delay.as_secs_f64()
+            ));
+            self.user.send(Event::Retry { message }).await;
+            tokio::time::sleep(delay).await;
         }
     }
 
+    /// Turns a failure into an error for the person, with advice and without secrets.
     pub(super) fn explain(&self, failure: Failure) -> anyhow::Error {
-        let advice = match &failure {
-            Failure::ContextFull(_) => {
-                " (set AGENT_CONTEXT_TOKENS to the size of its context)".into()
-            }
-            Failure::Passing { after: Some(after), .. } => {
-                format!(" (try again in {} s)", after.as_secs())
-            }
-            _ => String::new(),
-        };
-        let message = format!("the model {:?} failed: {failure}{advice}", self.model);
+        let mut message = format!("the model {:?} failed: {failure}", self.model);
         let outage = match failure {
-            Failure::Passing { .. } | Failure::Unpaid(_) => Some(Outage::Unavailable),
+            Failure::ContextFull(_) => {
+                message += " (set AGENT_CONTEXT_TOKENS to the size of its context)";
+                None
+            }
+            Failure::Transient { retry_after, .. } => {
+                if let Some(delay) = retry_after {
+                    message += &format!(" (try again in {} s)", delay.as_secs());
+                }
+                Some(Outage::Unavailable)
+            }
+            Failure::Unpaid(_) => Some(Outage::Unavailable),
             Failure::Unauthorized(_) => Some(Outage::Unauthorized),
-            Failure::ContextFull(_) | Failure::Lasting(_) => None,
+            Failure::ImageRefused(_) | Failure::Permanent(_) => None,
         };
         anyhow::Error::msg(ModelError {
-            message: self.place.config.secrets.redact(message),
+            message: self.context.config.secrets.redact(message),
             outage,
         })
     }
 
-    async fn try_reply(&self, request: Request<'_>, is_aloud: bool) -> Result<Message, Failure> {
-        let mut stream = self.model.stream(request).await?;
-        let reply = loop {
-            match stream.next().await? {
-                Piece::End(reply) => break reply,
-                _ if !is_aloud => {}
-                Piece::Text(content) => self.line.tell(Event::Token { content }).await,
-                Piece::Reasoning(content) => self.line.tell(Event::Thinking { content }).await,
+    async fn try_reply(&self, request: Request<'_>, is_shown: bool) -> Result<Message, Failure> {
+        let mut stream = self.model.stream(request)?;
+        while let Some(chunk) = self.next_chunk(&mut stream).await? {
+            let event = match chunk {
+                Chunk::Text(content) => Event::Token { content },
+                Chunk::Reasoning(content) => Event::Thinking { content },
+                Chunk::Progress => continue,
+            };
+            if is_shown {
+                self.user.send(event).await;
             }
-        };
+        }
+        let reply = stream.finish().await?;
+        *self.context.usage.lock() += reply.usage;
+        let message = reply.message?;
         if reply.is_truncated {
-            self.line
-                .notice("The reply reached the model's limit on output, and is cut short.")
+            self.user
+                .notify("The reply reached the model's limit on output, and is cut short.")
                 .await;
         }
-        let mut tokens = self.place.tokens.lock();
-        tokens.input += reply.tokens.input;
-        tokens.output += reply.tokens.output;
-        Ok(reply.message)
+        Ok(message)
+    }
+
+    async fn next_chunk(&self, stream: &mut ReplyStream) -> Result<Option<Chunk>, Failure> {
+        let mut next = pin!(stream.next());
+        let (began, mut silence) = (tokio::time::Instant::now(), NOTABLE_SILENCE);
+        loop {
+            if let Ok(chunk) = tokio::time::timeout_at(began + silence, &mut next).await {
+                return chunk;
+            }
+            let seconds = silence.as_secs();
+            self.user.notify(format!("The model has sent nothing for {seconds} s.")).await;
+            silence *= 2;
+        }
     }
 }

@@ -1,124 +1,155 @@
-//! Which model, instructions and tools an agent has, and what a subagent gets of them.
+//! Gives an agent its model, instructions and tools, and a subagent its share of those.
 
 use anyhow::ensure;
 use bridge_llm::{Message, Tool};
+use bridge_providers::claude::names::{GENERAL_SUBAGENT, MODEL_ALIASES};
 use futures_util::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
 use serde_json::json;
 
 use super::Agent;
 use crate::{
+    context::AgentContext,
     history::History,
-    project::definition::{Definition, find},
-    tools::{self, BUILT_IN},
-    turn::Line,
-    workplace::Workplace,
+    project::definition::{self, Definition},
+    tool_table::{self, BUILT_IN},
+    turn::UserChannel,
 };
 
 /// How deep subagents may nest.
-const DEPTH: usize = 2;
-/// Claude Code's short names, which mean nothing to another endpoint.
-const PARENTS_MODEL: [&str; 5] = ["inherit", "fable", "sonnet", "opus", "haiku"];
+const MAX_DEPTH: usize = 2;
 
 impl<'a> Agent<'a> {
-    /// `role` names the subagent that it acts as.
+    /// `role` names the subagent whose definition this agent follows.
     pub(crate) fn new(
-        place: &'a Workplace,
-        line: &'a Line,
+        context: &'a AgentContext,
+        user: &'a UserChannel,
         role: Option<&str>,
     ) -> anyhow::Result<Self> {
-        let Workplace { config, project, prompts, servers, .. } = place;
-        let mut tools = Vec::new();
-        for tool in BUILT_IN
-            .iter()
-            .filter(|it| it.name != "load_skill" || !project.offered_skills().is_empty())
-        {
-            let mut description = prompts.describe(tool.name, tool.description)?;
-            for it in project.subagents.iter().filter(|_| tool.name == "agent") {
-                description += &format!("\n- {}: {}", it.name, it.description);
-            }
-            tools.push(Tool { name: tool.name.into(), description, schema: tool.schema() });
-        }
-        tools.extend(servers.tools().cloned());
-
-        let model = config.model()?.clone();
+        let model = context.config.model()?;
         let mut agent = Self {
-            place,
-            line,
-            model,
+            context,
+            user,
+            built_in_tools: built_in_tools(context)?,
+            roles: Vec::new(),
+            model: context.model.as_ref().map_or_else(|| model.clone(), |name| model.sibling(name)),
             instructions: String::new(),
-            tools,
-            given_up: Mutex::default(),
-            mode: project.mode,
-            max_rounds: config.max_rounds,
+            disallowed_tools: Mutex::default(),
+            mode: context.project.mode,
+            max_rounds: context.config.max_rounds,
             depth: 0,
         };
         agent.take_role(role)?;
         Ok(agent)
     }
 
-    /// Has a subagent work on a prompt, and returns its answer.
-    pub(crate) fn delegate<'b>(
+    /// Has a subagent work on a prompt, and returns its answer. The future is boxed because a
+    /// subagent can delegate in turn.
+    pub(super) fn delegate<'b>(
         &'b self,
         role: Option<&'b str>,
         prompt: String,
     ) -> BoxFuture<'b, anyhow::Result<String>> {
         async move {
-            ensure!(self.depth < DEPTH, "subagents go {DEPTH} deep at most; do this yourself");
-            let (model, tools) = (self.model.clone(), self.tools.clone());
-            let given_up = Mutex::new(self.given_up.lock().clone());
+            ensure!(
+                self.depth < MAX_DEPTH,
+                "subagents go {MAX_DEPTH} deep at most; do this yourself"
+            );
+            let disallowed_tools = Mutex::new(self.disallowed_tools.lock().clone());
             let mut subagent = Self {
-                model,
-                tools,
-                given_up,
-                max_rounds: self.place.config.max_rounds,
+                model: self.model.clone(),
+                built_in_tools: self.built_in_tools.clone(),
+                roles: self.roles.clone(),
+                disallowed_tools,
+                max_rounds: self.context.config.max_rounds,
                 instructions: String::new(),
                 depth: self.depth + 1,
                 ..*self
             };
-            subagent.take_role(role.filter(|role| *role != "general-purpose"))?;
-            subagent.tools.retain(|tool| tool.name != "agent" || subagent.depth < DEPTH);
+            subagent.take_role(role.filter(|role| *role != GENERAL_SUBAGENT))?;
+            if subagent.depth == MAX_DEPTH {
+                subagent.built_in_tools.retain(|tool| tool.name != "agent");
+            }
             let mut history = History::default();
-            history.push(Message::user(prompt))?;
+            let context = self.context.describe_files();
+            history.push(Message::User { content: prompt, typed: String::new(), context }).await?;
             subagent.work(&mut history).await
         }
         .boxed()
     }
 
-    /// Keeps it from the tools that a skill or a command disallows, until the turn ends.
-    pub(crate) fn give_up_tools(&self, definition: &Definition) {
-        self.given_up.lock().extend_from_slice(&definition.disallowed_tools);
+    /// The tools that the agent has now. Those of an MCP server can change between two rounds.
+    pub(super) fn tools(&self) -> Vec<Tool> {
+        let servers = &self.context.servers;
+        let mut tools = [self.built_in_tools.clone(), servers.tools()].concat();
+        for role in &self.roles {
+            tools.retain(|tool| {
+                let full_name = servers.full_name(&tool.name);
+                let is_in =
+                    |names: &[String]| names.iter().any(|it| tool_table::covers(it, &full_name));
+                role.tools.as_deref().is_none_or(is_in) && !is_in(&role.disallowed_tools)
+            });
+        }
+        tools
     }
 
-    /// It can only lose tools by this.
+    /// Keeps the agent from the tools that a skill or a command disallows, until the turn ends.
+    pub(crate) fn disallow_tools_of(&self, definition: &Definition) {
+        self.disallowed_tools.lock().extend_from_slice(&definition.disallowed_tools);
+    }
+
+    /// Writes the agent's instructions: those of the subagent that `role` names, or else the usual
+    /// ones.
     fn take_role(&mut self, role: Option<&str>) -> anyhow::Result<()> {
-        let Workplace { config, project, prompts, servers, .. } = self.place;
-        let mut parts = match role {
-            None => vec![prompts.render("system.md", json!({}))?],
+        let AgentContext { config, project, prompts, servers, directory_prompt, .. } = self.context;
+        let opening = match role {
+            None => prompts.render("system.md", json!({}))?,
             Some(name) => {
-                let role = find(&project.subagents, "subagent", name)?;
-                if let Some(model) = role.model.as_deref().filter(|it| !PARENTS_MODEL.contains(it))
-                {
-                    self.model = self.model.sibling(model);
-                }
-                let lists = |names: &[String], tool: &Tool| {
-                    names.iter().any(|it| tools::covers(it, servers.full_name(&tool.name)))
-                };
-                self.tools.retain(|tool| {
-                    role.tools.as_ref().is_none_or(|names| lists(names, tool))
-                        && !lists(&role.disallowed_tools, tool)
-                });
-                self.mode = self.mode.max(role.mode);
-                self.max_rounds = self.max_rounds.min(role.max_rounds.unwrap_or(usize::MAX));
-                vec![role.body.clone()]
+                let role = definition::find(&project.subagents, "subagent", name)?;
+                self.restrict_to(role);
+                role.body.clone()
             }
         };
-        parts.push(config.system_text.trim().into());
-        if self.tools.iter().any(|tool| tool.name == "load_skill") {
+        let mut parts = vec![opening, config.system_text.trim().into()];
+        let tools = self.tools();
+        if tools.iter().any(|tool| tool.name == "load_skill") {
             parts.push(prompts.render("skills.md", json!({"skills": project.offered_skills()}))?);
         }
+        parts.extend(servers.instructions_for(&tools));
+        parts.push(directory_prompt.clone());
         parts.retain(|part| !part.is_empty());
         self.instructions = parts.join("\n\n");
         Ok(())
     }
+
+    /// A role may choose another model. It can take tools, permissions and rounds away, but add
+    /// none.
+    fn restrict_to(&mut self, role: &'a Definition) {
+        if let Some(model) = role.model.as_deref().filter(|name| !MODEL_ALIASES.contains(name)) {
+            self.model = self.model.sibling(model);
+        }
+        self.roles.push(role);
+        self.mode = self.mode.max(role.mode);
+        self.max_rounds = self.max_rounds.min(role.max_rounds.unwrap_or(usize::MAX));
+    }
+}
+
+/// The built-in tools, as the model is told of them.
+fn built_in_tools(
+    AgentContext { project, prompts, .. }: &AgentContext,
+) -> anyhow::Result<Vec<Tool>> {
+    let mut tools = Vec::new();
+    for tool in BUILT_IN {
+        if tool.name == "load_skill" && project.offered_skills().is_empty() {
+            continue;
+        }
+        let mut description = prompts.describe_tool(tool.name, tool.description)?;
+        if tool.name == "agent" {
+            for subagent in &project.subagents {
+                description += &format!("\n- {}: {}", subagent.name, subagent.description);
+            }
+        }
+        tools.push(Tool { name: tool.name.into(), description, schema: tool.schema() });
+    }
+    Ok(tools)
 }

@@ -3,29 +3,21 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use bridge_workspace::real_path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Action, Subject, shell};
-use crate::{root::real_path, tools, wildcard};
-
-/// The same text can mean more as a guard, which errs towards matching, than as a grant.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Purpose {
-    Allow,
-    /// A deny or an ask.
-    Guard,
-    /// A hook's `if`.
-    Filter,
-}
+use super::{Action, Purpose, Subject, shell};
+use crate::{tool_table, wildcard};
 
 #[derive(Clone)]
 pub(crate) struct Rule {
     pub(crate) text: String,
     tool: String,
     pattern: Pattern,
-    /// What it means if it is read as `Tool(parameter:value)`, as only a guard can be.
+    /// The name and the value if the rule can be read as `Tool(parameter:value)`. An allow rule
+    /// never is.
     parameter: Option<(String, String)>,
     purpose: Purpose,
 }
@@ -48,38 +40,34 @@ struct PathPattern {
 
 /// Whether the allow rules together cover all of a call.
 pub(super) fn cover(rules: &[Rule], action: &Action) -> bool {
-    let mut rules = rules.iter().filter(|rule| rule.is_for(action));
+    let rules: Vec<_> = rules.iter().filter(|rule| rule.is_for(action)).collect();
     match &action.subject {
         Subject::Command(command) => {
-            let covers_part = |words: &Vec<String>| {
-                let mut rules = rules.clone();
-                rules.any(|rule| matches!(&rule.pattern, Pattern::Command(it) if it.allows(words)))
-            };
-            rules.clone().any(|rule| matches!(rule.pattern, Pattern::Any))
-                || shell::plain_parts(command).is_some_and(|parts| parts.iter().all(covers_part))
+            let is_allowed =
+                |words: &Vec<String>| rules.iter().any(|rule| rule.allows_command(words));
+            rules.iter().any(|rule| matches!(rule.pattern, Pattern::Any))
+                || shell::plain_parts(command).is_some_and(|parts| parts.iter().all(is_allowed))
         }
-        Subject::Read(paths) | Subject::Edit(paths) => {
-            paths.iter().all(|path| rules.clone().any(|rule| rule.matches_path(path)))
+        Subject::Read(target) | Subject::Edit(target) => {
+            target.paths().all(|path| rules.iter().any(|rule| rule.matches_path(path)))
         }
-        Subject::Site(_) | Subject::Name(_) => rules.any(|rule| rule.touches(action)),
+        Subject::Site(_) | Subject::Name(_) => rules.iter().any(|rule| rule.touches(action)),
     }
 }
 
 impl Rule {
-    /// `project` is needed for a pattern that is an absolute path.
+    /// The `project`'s directory is needed for a pattern that is an absolute path.
     pub(crate) fn parse(text: &str, purpose: Purpose, project: &Path) -> anyhow::Result<Self> {
         let parse = || {
-            let (tool, pattern) = match text.trim().split_once('(') {
-                Some((tool, rest)) => {
-                    (tool.trim(), Some(rest.strip_suffix(')').context("it lacks its `)`")?.trim()))
-                }
-                None => (text.trim(), None),
-            };
+            let (tool, pattern) = split(text)?;
             match purpose {
-                Purpose::Allow => check_grant(tool, pattern)?,
-                Purpose::Guard | Purpose::Filter => tools::check_name(tool, pattern.is_some())?,
+                Purpose::Allow => check_allow_rule(tool, pattern)?,
+                Purpose::Guard | Purpose::Filter => {
+                    tool_table::check_name(tool, pattern.is_some())?
+                }
             }
-            let (tool, pattern) = (tools::our_name(tool), pattern.unwrap_or_default());
+            let tool = tool_table::our_name(tool);
+            let pattern = pattern.unwrap_or_default();
             let parameter = pattern
                 .split_once(':')
                 .filter(|(name, _)| purpose != Purpose::Allow && name.trim() != "command")
@@ -94,61 +82,70 @@ impl Rule {
         matches!(self.pattern, Pattern::Path(_))
     }
 
-    /// Whether its pattern ends in the file's name, with no wildcard in that.
+    /// Whether the pattern ends in the file's name, with no wildcard in that name.
     pub(super) fn spells_out(&self, file: &Path) -> bool {
         let last = self.text.trim_end().trim_end_matches(')').rsplit(['(', '/']).next();
         self.is_for_paths() && last == file.file_name().and_then(|name| name.to_str())
     }
 
-    /// Whether it speaks of any part of a call.
+    /// Whether the rule matches any part of a call.
     pub(crate) fn touches(&self, action: &Action) -> bool {
-        if !self.is_for(action) {
-            return false;
-        }
-        let by_parameter =
-            self.parameter.as_ref().is_some_and(|(name, value)| match &action.input[name] {
-                Value::String(given) => wildcard::matches(value, given),
-                given @ (Value::Bool(_) | Value::Number(_)) => {
-                    wildcard::matches(value, &given.to_string())
-                }
-                _ => false,
-            });
-        by_parameter
-            || match (&self.pattern, &action.subject) {
-                (Pattern::Any, _) => true,
-                (Pattern::Path(_), Subject::Read(paths) | Subject::Edit(paths)) => {
-                    paths.iter().any(|path| self.matches_path(path))
-                }
-                (Pattern::Command(pattern), Subject::Command(command)) => {
-                    pattern.occurs_in(command)
-                        || (self.purpose == Purpose::Filter && pattern.may_expand_from(command))
-                }
-                (Pattern::Site(pattern), Subject::Site(host)) => {
-                    pattern.is_match(host.trim_end_matches('.'))
-                }
-                (Pattern::Name(pattern), Subject::Name(name)) => {
-                    wildcard::matches(pattern, &name.to_lowercase())
-                }
-                (
-                    Pattern::Path(_) | Pattern::Command(_) | Pattern::Site(_) | Pattern::Name(_),
-                    _,
-                ) => false,
-            }
+        self.is_for(action)
+            && (self.matches_parameter(&action.input) || self.matches_subject(&action.subject))
     }
 
+    fn matches_parameter(&self, input: &Value) -> bool {
+        let Some((name, pattern)) = &self.parameter else { return false };
+        match &input[name] {
+            Value::String(given) => wildcard::matches(pattern, given),
+            given @ (Value::Bool(_) | Value::Number(_)) => {
+                wildcard::matches(pattern, &given.to_string())
+            }
+            Value::Null | Value::Array(_) | Value::Object(_) => false,
+        }
+    }
+
+    fn matches_subject(&self, subject: &Subject) -> bool {
+        match &self.pattern {
+            Pattern::Any => true,
+            Pattern::Path(pattern) => {
+                let (Subject::Read(target) | Subject::Edit(target)) = subject else { return false };
+                target.paths().any(|path| pattern.matches(path))
+            }
+            Pattern::Command(pattern) => {
+                let Subject::Command(command) = subject else { return false };
+                pattern.occurs_in(command)
+                    || (self.purpose == Purpose::Filter && pattern.may_expand_from(command))
+            }
+            Pattern::Site(pattern) => {
+                matches!(subject, Subject::Site(host) if pattern.is_match(host.trim_end_matches('.')))
+            }
+            Pattern::Name(pattern) => {
+                matches!(subject, Subject::Name(name) if wildcard::matches(pattern, &name.to_lowercase()))
+            }
+        }
+    }
+
+    fn allows_command(&self, words: &[String]) -> bool {
+        matches!(&self.pattern, Pattern::Command(pattern) if pattern.allows(words))
+    }
+
+    /// Whether the rule applies to the call's tool. A rule on reading or editing also applies to
+    /// the other tools that read or edit.
     fn is_for(&self, Action { tool, subject, .. }: &Action) -> bool {
-        let (is_guard, has_path) = (self.purpose == Purpose::Guard, self.is_for_paths());
+        let has_path = self.is_for_paths();
+        let guards_path = has_path && self.purpose == Purpose::Guard;
         let by_kind = match subject {
             Subject::Read(_) if self.tool == "read_file" => has_path || *tool == "grep",
-            Subject::Read(_) => is_guard && has_path && tools::only_reads(&self.tool),
+            Subject::Read(_) => guards_path && tool_table::only_reads(&self.tool),
             // A file that may not be read may not be edited either.
             Subject::Edit(_) => {
                 self.tool == "replace_in_file"
-                    || (is_guard && has_path && matches!(&*self.tool, "read_file" | "write_file"))
+                    || (guards_path && matches!(&*self.tool, "read_file" | "write_file"))
             }
             Subject::Command(_) | Subject::Site(_) | Subject::Name(_) => false,
         };
-        by_kind || tools::covers(&self.tool, tool)
+        by_kind || tool_table::covers(&self.tool, tool)
     }
 
     fn matches_path(&self, path: &Path) -> bool {
@@ -160,8 +157,16 @@ impl Rule {
     }
 }
 
-/// Claude Code passes over an allow rule that would grant more than it seems to.
-fn check_grant(tool: &str, pattern: Option<&str>) -> anyhow::Result<()> {
+/// Splits a rule into its tool and the pattern in its parentheses.
+fn split(rule: &str) -> anyhow::Result<(&str, Option<&str>)> {
+    let Some((tool, rest)) = rule.trim().split_once('(') else { return Ok((rule.trim(), None)) };
+    let pattern = rest.strip_suffix(')').context("it lacks its `)`")?;
+    Ok((tool.trim(), Some(pattern.trim())))
+}
+
+/// Fails for an allow rule that would grant more than it seems to. Claude Code ignores such a rule
+/// too.
+fn check_allow_rule(tool: &str, pattern: Option<&str>) -> anyhow::Result<()> {
     ensure!(pattern != Some(""), "its parentheses are empty");
     let server = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
     ensure!(
@@ -173,13 +178,16 @@ fn check_grant(tool: &str, pattern: Option<&str>) -> anyhow::Result<()> {
 
 impl Pattern {
     fn new(tool: &str, text: &str, purpose: Purpose, project: &Path) -> anyhow::Result<Self> {
-        Ok(match (tool, text) {
-            (_, "" | "*") | ("web_fetch", "domain:*") => Self::Any,
-            ("execute_command", _) => Self::Command(shell::Pattern::new(text, purpose)?),
-            ("read_file" | "list_dir" | "glob" | "grep" | "write_file" | "replace_in_file", _) => {
+        if matches!(text, "" | "*") {
+            return Ok(Self::Any);
+        }
+        Ok(match tool {
+            "execute_command" => Self::Command(shell::Pattern::new(text, purpose)?),
+            "read_file" | "list_dir" | "glob" | "grep" | "write_file" | "replace_in_file" => {
                 Self::Path(PathPattern::new(text, purpose, project)?)
             }
-            ("web_fetch", _) => Self::Site(site_pattern(text)?),
+            "web_fetch" if text == "domain:*" => Self::Any,
+            "web_fetch" => Self::Site(site_pattern(text)?),
             // `Skill(deploy *)` means that skill with any arguments.
             _ => Self::Name(text.trim_end_matches(" *").trim_end_matches(":*").to_lowercase()),
         })
@@ -196,7 +204,8 @@ fn site_pattern(text: &str) -> anyhow::Result<Regex> {
 }
 
 impl PathPattern {
-    /// `//` begins an absolute path, `~/` one from home, and `./` or `/` one from the root.
+    /// `//` begins an absolute path, `~/` a path from home, and `./` or `/` a path from the
+    /// project's root.
     fn new(text: &str, purpose: Purpose, project: &Path) -> anyhow::Result<Self> {
         let absolute = match text.split_at_checked(2) {
             Some(("//", rest)) => Some(Path::new("/").join(rest)),
@@ -228,26 +237,33 @@ impl PathPattern {
     }
 }
 
+/// The gitignore line for a pattern that is relative to the project.
 fn relative_line(text: &str, purpose: Purpose) -> String {
-    let bare = text.strip_prefix("./");
-    let folder = bare.unwrap_or(text).strip_suffix("/**").filter(|name| !name.contains('/'));
-    match (folder, bare) {
-        // A guard on one folder holds for every folder of that name.
-        (Some(name), _) if purpose == Purpose::Guard && !name.is_empty() => format!("**/{name}/**"),
-        (_, Some(rest)) => format!("/{rest}"),
-        _ if text.starts_with('#') => format!("\\{text}"),
-        _ => text.into(),
+    let from_root = text.strip_prefix("./");
+    // A guard on one folder holds for every folder of that name.
+    if purpose == Purpose::Guard
+        && let Some(folder) = from_root.unwrap_or(text).strip_suffix("/**")
+        && !folder.is_empty()
+        && !folder.contains('/')
+    {
+        return format!("**/{folder}/**");
+    }
+    match from_root {
+        Some(rest) => format!("/{rest}"),
+        None if text.starts_with('#') => format!("\\{text}"),
+        None => text.into(),
     }
 }
 
-/// Without its root, and with forward slashes. `C:\a` is `C/a`.
+/// Writes a path without its root, and with forward slashes: `C:\a` becomes `C/a`.
 fn portable(path: &Path) -> String {
-    let parts = path.components().filter_map(|part| match part {
-        Component::Prefix(drive) => {
-            Some(drive.as_os_str().to_string_lossy().replace(['\\', '?', ':'], ""))
+    let parts = path.components().filter_map(|part| {
+        let text = part.as_os_str().to_string_lossy();
+        match part {
+            Component::Prefix(_) => Some(text.replace(['\\', '?', ':'], "")),
+            Component::RootDir | Component::CurDir => None,
+            Component::ParentDir | Component::Normal(_) => Some(text.into_owned()),
         }
-        Component::RootDir | Component::CurDir => None,
-        part => Some(part.as_os_str().to_string_lossy().into_owned()),
     });
     parts.collect::<Vec<_>>().join("/")
 }

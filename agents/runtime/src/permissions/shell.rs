@@ -8,22 +8,24 @@ use regex::Regex;
 use super::Purpose;
 
 /// Redirections that write no file.
-static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
+static HARMLESS_REDIRECTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:[12]?>&[12]|[12]?> ?/dev/null)(?:$|[ \t\n;|&])").expect("a valid pattern")
 });
-/// Words of the shell's own that a command follows at once.
+/// The shell's keywords that a command follows directly.
 const KEYWORDS: [&str; 8] = ["!", "do", "elif", "else", "if", "then", "until", "while"];
 /// Programs that run a command which is somewhere among their arguments.
 const WRAPPERS: [&str; 16] = [
     "bash", "builtin", "command", "doas", "env", "eval", "exec", "nice", "noglob", "nohup", "sh",
     "stdbuf", "sudo", "time", "timeout", "xargs",
 ];
-/// The same, but a wildcard in an allow rule never covers these.
+/// More programs that run a command. A wildcard in an allow rule never covers these.
 const LAUNCHERS: [&str; 4] = ["flock", "ionice", "setsid", "watch"];
+/// The options with which `find` runs a command.
 const FIND_RUNS: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];
+/// The options with which `find` deletes or writes a file.
 const FIND_WRITES: [&str; 5] = ["-delete", "-fls", "-fprint", "-fprint0", "-fprintf"];
 
-/// `git status`, `git status:*` or `git * main`.
+/// A rule's pattern for commands, such as `git status`, `git status:*` or `git * main`.
 #[derive(Clone)]
 pub(super) struct Pattern {
     regex: Regex,
@@ -55,6 +57,7 @@ impl Pattern {
         })
     }
 
+    /// Whether the pattern, as an allow rule, covers the words of one command.
     pub(super) fn allows(&self, words: &[String]) -> bool {
         let does_more = |at: usize| match program(&words[at]) {
             "find" => {
@@ -62,46 +65,50 @@ impl Pattern {
             }
             name => LAUNCHERS.contains(&name),
         };
-        if self.has_wildcard && starts(words).any(does_more) {
+        if self.has_wildcard && program_positions(words).any(does_more) {
             return false;
         }
-        // A space inside a word must not pass for the end of it.
+        // A space inside a word must not pass for the word's end.
         let words: Vec<_> = words.iter().map(|word| word.replace(' ', "\0")).collect();
         self.regex.is_match(&words.join(" "))
     }
 
-    /// Errs towards yes: it looks into quotes and substitutions, and past wrappers and paths.
+    /// Whether the pattern, as a guard, matches any part of a command line. The search errs towards
+    /// yes: it looks into quotes and substitutions, and past wrappers and paths.
     pub(super) fn occurs_in(&self, command: &str) -> bool {
         let occurs = |words: &Vec<String>| {
-            starts(words).any(|start| {
-                let end = words[start..].iter().position(|word| word == ">" || word == "<");
-                let line = words[start..].join(" ");
-                let direct = words[start..end.map_or(words.len(), |end| start + end)].join(" ");
-                let dir = words[start].len() - program(&words[start]).len();
-                [line, direct].iter().any(|line| {
-                    self.regex.is_match(line)
-                        || line.get(dir..).is_some_and(|it| self.regex.is_match(it))
-                })
-            })
+            program_positions(words).any(|at| self.matches_loosely(&words[at..]))
         };
         // A pattern may span a chain, as `curl * | sh` does.
         let whole = unquoted(command).split_whitespace().collect::<Vec<_>>().join(" ");
         self.regex.is_match(&whole) || loose_parts(command).iter().any(occurs)
     }
 
-    /// Whether a variable or a substitution could supply the arguments that it looks for.
+    /// Tries one command with and without its redirections, and its program with and without a
+    /// directory.
+    fn matches_loosely(&self, words: &[String]) -> bool {
+        let redirection = words.iter().position(|word| word == ">" || word == "<");
+        let lines = [words.join(" "), words[..redirection.unwrap_or(words.len())].join(" ")];
+        let dir_length = words[0].len() - program(&words[0]).len();
+        lines.iter().any(|line| {
+            self.regex.is_match(line)
+                || line.get(dir_length..).is_some_and(|rest| self.regex.is_match(rest))
+        })
+    }
+
+    /// Whether a variable or a substitution could supply the arguments that the pattern looks for.
     pub(super) fn may_expand_from(&self, command: &str) -> bool {
         self.has_arguments && command.contains(['$', '`'])
     }
 }
 
-/// Without its directory.
+/// A program's name without its directory.
 pub(super) fn program(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
 }
 
 /// The positions among the words of one command at which a program may be named.
-pub(super) fn starts(words: &[String]) -> impl Iterator<Item = usize> {
+pub(super) fn program_positions(words: &[String]) -> impl Iterator<Item = usize> {
     let is_prelude = |word: &&String| KEYWORDS.contains(&word.as_str()) || word.contains('=');
     let first = words.iter().take_while(is_prelude).count();
     let is_wrapped = words.get(first).is_some_and(|word| {
@@ -111,8 +118,8 @@ pub(super) fn starts(words: &[String]) -> impl Iterator<Item = usize> {
         .filter(move |&at| at <= first || is_wrapped || FIND_RUNS.contains(&&*words[at - 1]))
 }
 
-/// The words of all that may be a command, within quotes and substitutions too. `<` and `>` are
-/// words of their own.
+/// Splits a command line into the words of everything that may be a command, even within quotes and
+/// substitutions. `<` and `>` are words of their own.
 pub(super) fn loose_parts(command: &str) -> Vec<Vec<String>> {
     static BRACED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{(\w+)\}").expect("a valid pattern"));
@@ -121,7 +128,7 @@ pub(super) fn loose_parts(command: &str) -> Vec<Vec<String>> {
     let parts = bare.split([';', '&', '|', '\n', '(', ')', '`', '{', '}']);
     let mut parts: Vec<Vec<String>> =
         parts.map(|part| part.split_whitespace().map(Into::into).collect()).collect();
-    // These keep a name with a space in it whole.
+    // The strict reading adds the quoted names that have a space in them, whole.
     parts.extend(plain_parts(command).unwrap_or_default());
     parts
 }
@@ -130,12 +137,14 @@ fn unquoted(command: &str) -> String {
     command.replace("\\\n", "").replace(['\'', '"', '\\'], "")
 }
 
-/// The words of each command in a chain. `None` if the shell would do more than run just those.
+/// Splits a chain into the words of each command. Returns `None` if the shell would do more than
+/// run just those commands.
 pub(super) fn plain_parts(command: &str) -> Option<Vec<Vec<String>>> {
     let (mut parts, mut part, mut quote) = (Vec::new(), String::new(), None);
     let mut rest = command;
     while let Some(c) = rest.chars().next() {
-        if let Some(found) = HARMLESS.find(rest).filter(|_| quote.is_none() && part.ends_with(' '))
+        if let Some(found) =
+            HARMLESS_REDIRECTION.find(rest).filter(|_| quote.is_none() && part.ends_with(' '))
         {
             rest = &rest[found.as_str().trim_end_matches([' ', '\t', '\n', ';', '|', '&']).len()..];
             continue;
@@ -159,6 +168,6 @@ pub(super) fn plain_parts(command: &str) -> Option<Vec<Vec<String>>> {
     }
     parts.push(shlex::split(&part)?);
     parts.retain(|words| !words.is_empty());
-    // cmd.exe quotes differently.
+    // cmd.exe quotes differently, so on Windows no command line counts as understood.
     (!parts.is_empty() && !cfg!(windows)).then_some(parts)
 }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Action, Decision, Purpose, Rule, Rules, Subject};
+use super::{Action, Behavior, Purpose, Rule, Rules, Subject};
 
 fn rules(allow: &[&str], ask: &[&str], deny: &[&str]) -> Rules {
     let parse = |list: &[&str], purpose| {
@@ -17,11 +17,11 @@ fn decide(
     tool: &str,
     subject: Subject,
     input: Value,
-) -> Result<Option<Decision>, ()> {
+) -> Result<Option<Behavior>, ()> {
     rules.decide(&Action { tool, subject, input }).map_err(drop)
 }
 
-fn run(rules: &Rules, command: &str) -> Result<Option<Decision>, ()> {
+fn run(rules: &Rules, command: &str) -> Result<Option<Behavior>, ()> {
     decide(rules, "execute_command", Subject::Command(command), json!({"command": command}))
 }
 
@@ -37,7 +37,7 @@ fn allow_rules_must_cover_all_that_the_shell_would_do() {
         r#"echo "a;b" \; c"#,
     ];
     for command in covered {
-        assert_eq!(run(&rules, command), Ok(Some(Decision::Allow)), "{command}");
+        assert_eq!(run(&rules, command), Ok(Some(Behavior::Allow)), "{command}");
     }
     let uncovered = [
         "git status; rm x",
@@ -87,7 +87,7 @@ fn a_deny_rule_finds_its_command_anywhere_and_wins() {
     ] {
         assert_eq!(run(&rules, command), Err(()), "{command}");
     }
-    assert_eq!(run(&rules, "echo rm; rmdir x"), Ok(Some(Decision::Allow)));
+    assert_eq!(run(&rules, "echo rm; rmdir x"), Ok(Some(Behavior::Allow)));
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn a_wildcard_does_not_allow_a_command_that_runs_another() {
     let allow = ["Bash(find *)", "Bash(watch *)", "Bash(find tmp -delete)", "Bash(node -e ' *)"];
     let rules = rules(&allow, &[], &[]);
     for command in ["find . -name a", "find tmp -delete", "node -e 'f(1); g()'"] {
-        assert_eq!(run(&rules, command), Ok(Some(Decision::Allow)), "{command}");
+        assert_eq!(run(&rules, command), Ok(Some(Behavior::Allow)), "{command}");
     }
     for command in ["find . -exec a ';'", "find . -delete", "watch a", "node a", "node -e 'a'; b"] {
         assert_eq!(run(&rules, command), Ok(None), "{command}");
@@ -124,7 +124,7 @@ fn a_wildcard_in_a_domain_crosses_dots_only_at_the_start() {
         [("docs.rs", true), ("docs.evil.test", false), ("x.y.a.test", true), ("a.test", false)]
     {
         let decision = decide(&rules, "web_fetch", Subject::Site(host), json!({}));
-        assert_eq!(decision, Ok(is_allowed.then_some(Decision::Allow)), "{host}");
+        assert_eq!(decision, Ok(is_allowed.then_some(Behavior::Allow)), "{host}");
     }
 }
 

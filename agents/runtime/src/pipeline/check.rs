@@ -10,7 +10,7 @@ use super::{
     templates::{is_template, variables},
 };
 
-/// Programs whose first argument after the options is code, or names it.
+/// Programs whose first argument after the options is code, or the name of a file of code.
 const INTERPRETERS: [&str; 15] = [
     "bash",
     "cmd",
@@ -63,9 +63,10 @@ pub(super) fn check(file: &File) -> anyhow::Result<()> {
         check().with_context(|| format!("the edge from {from} to {to}"))?;
     }
     file.result.as_deref().map_or(Ok(()), reads_known).context("result")?;
-    check_paths(file)
+    check_reachable(file)
 }
 
+/// The names that a template may read. Fails if a node's name is not valid.
 fn known_values(file: &File) -> anyhow::Result<BTreeSet<String>> {
     let mut known: BTreeSet<_> = file.inputs.keys().cloned().chain(["input".into()]).collect();
     for (name, node) in &file.nodes {
@@ -74,15 +75,15 @@ fn known_values(file: &File) -> anyhow::Result<BTreeSet<String>> {
             is_plain && name != END,
             "node {name:?}: a name has letters, digits, `_` and `-`, and is not `{END}`"
         );
-        known.insert(node.output(name).into());
+        known.insert(node.output_key(name).into());
         if matches!(node.step, Step::Command(_)) {
-            known.insert(format!("{}_status", node.output(name)));
+            known.insert(format!("{}_status", node.output_key(name)));
         }
     }
     Ok(known)
 }
 
-/// A step's templates, if the rest of it is in order.
+/// Checks a step's other fields, and returns its templates.
 fn templates(step: &Step) -> anyhow::Result<Vec<&str>> {
     Ok(match step {
         Step::Agent(it) => vec![&it.prompt],
@@ -103,40 +104,44 @@ fn templates(step: &Step) -> anyhow::Result<Vec<&str>> {
     })
 }
 
+/// Fails if a template could choose the program, or would be run as code by an interpreter.
 fn check_command(CommandStep { command: words, stdin, .. }: &CommandStep) -> anyhow::Result<()> {
+    let program = words.first().context("its command is empty")?;
+    ensure!(!is_template(program), "its program may not be a template");
+    let Some(at) = words.iter().position(|word| is_interpreter(word)) else { return Ok(()) };
+    let arguments = &words[at + 1..];
+
+    // The script is the first word that is no option, after any option that announces code.
+    let code_option = arguments.iter().rposition(|word| announces_code(word));
+    let from = code_option.map_or(0, |at| at + 1);
+    let script = from + arguments[from..].iter().take_while(|word| is_option(word)).count();
+    let reads_script_from_stdin = code_option.is_none()
+        && (script == arguments.len() || arguments.iter().any(|word| word == "-s" || word == "-"));
+    let mut code =
+        arguments.iter().take(script + 1).chain(reads_script_from_stdin.then_some(stdin));
     ensure!(
-        !is_template(words.first().context("its command is empty")?),
-        "its program may not be a template"
-    );
-    let is_interpreter = |word: &String| {
-        Path::new(word).file_stem().is_some_and(|it| INTERPRETERS.iter().any(|name| it == *name))
-    };
-    let Some(at) = words.iter().position(is_interpreter) else { return Ok(()) };
-    let rest = &words[at + 1..];
-    let is_option = |word: &String| word.starts_with('-') || word.eq_ignore_ascii_case("/c");
-    let takes_code = |word: &String| {
-        let word = word.to_lowercase();
-        match word.strip_prefix("--") {
-            Some(long) => ["command", "eval", "print"].contains(&long),
-            None => is_option(&word) && word.contains(['c', 'e', 'p', 'r']),
-        }
-    };
-    let code = rest.iter().rposition(takes_code);
-    let after_options = code.map_or(0, |at| at + 1);
-    let script =
-        after_options + rest[after_options..].iter().take_while(|it| is_option(it)).count();
-    let reads_script =
-        code.is_none() && (script == rest.len() || rest.iter().any(|it| it == "-s" || it == "-"));
-    ensure!(
-        !rest
-            .iter()
-            .take(script + 1)
-            .chain(reads_script.then_some(stdin))
-            .any(|it| is_template(it)),
+        !code.any(|text| is_template(text)),
         "a template in the script of {} would be run as shell text or code; pass the value as a later argument, or on stdin",
         words[at]
     );
     Ok(())
+}
+
+fn is_interpreter(word: &str) -> bool {
+    Path::new(word).file_stem().is_some_and(|stem| INTERPRETERS.iter().any(|name| stem == *name))
+}
+
+fn is_option(word: &str) -> bool {
+    word.starts_with('-') || word.eq_ignore_ascii_case("/c")
+}
+
+/// Whether an interpreter's argument may be an option such as `-c`, after which code follows.
+fn announces_code(word: &str) -> bool {
+    let word = word.to_lowercase();
+    match word.strip_prefix("--") {
+        Some(long) => ["command", "eval", "print"].contains(&long),
+        None => is_option(&word) && word.contains(['c', 'e', 'p', 'r']),
+    }
 }
 
 fn texts_within(value: &Value) -> Vec<&str> {
@@ -144,26 +149,29 @@ fn texts_within(value: &Value) -> Vec<&str> {
         Value::String(text) => vec![text],
         Value::Array(items) => items.iter().flat_map(texts_within).collect(),
         Value::Object(fields) => fields.values().flat_map(texts_within).collect(),
-        _ => Vec::new(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
     }
 }
 
-fn check_paths(file: &File) -> anyhow::Result<()> {
-    let (mut reached, mut ahead) = (BTreeSet::new(), vec![file.start()]);
-    while let Some(name) = ahead.pop() {
-        if reached.insert(name) {
-            let mut edges = file.edges.iter().filter(|edge| edge.from == name);
-            for edge in edges.by_ref() {
-                ahead.push(&edge.to);
-                if edge.when.is_none() {
-                    break;
-                }
+/// Fails if an edge can never be taken, or a node can never be reached.
+fn check_reachable(file: &File) -> anyhow::Result<()> {
+    let mut reached = BTreeSet::new();
+    let mut to_visit = vec![file.start()];
+    while let Some(name) = to_visit.pop() {
+        if !reached.insert(name) {
+            continue;
+        }
+        let mut edges = file.edges_from(name);
+        for edge in edges.by_ref() {
+            to_visit.push(&edge.to);
+            if edge.when.is_none() {
+                break;
             }
-            if let Some(Edge { to, .. }) = edges.next() {
-                bail!(
-                    "the edge from {name} to {to} is never taken, because one before it has no `when`"
-                );
-            }
+        }
+        if let Some(Edge { to, .. }) = edges.next() {
+            bail!(
+                "the edge from {name} to {to} is never taken, because one before it has no `when`"
+            );
         }
     }
     match file.nodes.keys().find(|name| !reached.contains(name.as_str())) {

@@ -23,67 +23,117 @@ pub(super) fn rewrite(template: &str) -> Result<String, Error> {
         let (token, span) = token?;
         tokens.push((token, span.start_offset as usize..span.end_offset as usize));
     }
-    let (mut edits, mut level, mut outer) = (Vec::new(), Level::default(), Vec::new());
-    for (index, (token, place)) in tokens.iter().enumerate() {
+    let mut edits = Edits::new();
+    let mut level = Level::default();
+    let mut outer = Vec::new();
+    for (index, (token, range)) in tokens.iter().enumerate() {
         let word_at = |index: usize| match tokens.get(index) {
             Some((Token::Ident(word), _)) => *word,
             Some((Token::Dot, _)) => ".",
             _ => "",
         };
         let (before, after) = (word_at(index.wrapping_sub(1)), word_at(index + 1));
-        match token {
-            // An attribute or a test may have a keyword's name.
-            Token::Ident(_) if before == "." || before == "is" => level.extend(place),
-            Token::Ident("for") => level = Level { is_loop: true, ..Level::default() },
-            Token::Ident("in") if level.is_loop => level = Level::default(),
-            Token::Ident("not") if after == "in" => edits.push((place.clone(), String::new())),
-            Token::Ident("in") if before == "not" => level.compare("not in", place, &mut edits),
-            Token::Ident("in")
-            | Token::Eq
-            | Token::Ne
-            | Token::Lt
-            | Token::Lte
-            | Token::Gt
-            | Token::Gte => {
-                level.compare(&template[place.clone()], place, &mut edits);
+        match Role::of(token, before, after) {
+            Role::Operand => level.extend(range),
+            Role::For => level = Level { is_loop: true, ..Level::default() },
+            Role::In if level.is_loop => level = Level::default(),
+            Role::In if before == "not" => level.compare("not in", range, &mut edits),
+            Role::In | Role::Comparison => {
+                level.compare(&template[range.clone()], range, &mut edits)
             }
-            Token::Ident("if" | "elif" | "not") => {
+            Role::NotBeforeIn => edits.push((range.clone(), String::new())),
+            Role::StartsCondition => {
                 level.finish(&mut edits);
                 level.is_condition = true;
             }
-            Token::Ident("and" | "or") => level.finish(&mut edits),
-            Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => {
-                level.extend(place);
-                outer.push(std::mem::take(&mut level));
-            }
-            Token::ParenClose | Token::BracketClose | Token::BraceClose => {
-                level.finish(&mut edits);
-                level = outer.pop().unwrap_or_default();
-                level.extend(place);
-            }
-            Token::Ident("else") | Token::Comma | Token::Colon | Token::Assign => {
+            Role::EndsTerm => level.finish(&mut edits),
+            Role::EndsCondition => {
                 level.finish(&mut edits);
                 level.is_condition = false;
             }
-            Token::VariableStart | Token::BlockStart => level = Level::default(),
-            Token::VariableEnd | Token::BlockEnd => level.finish(&mut edits),
-            _ => level.extend(place),
+            Role::OpensBracket => {
+                level.extend(range);
+                outer.push(std::mem::take(&mut level));
+            }
+            Role::ClosesBracket => {
+                level.finish(&mut edits);
+                level = outer.pop().unwrap_or_default();
+                level.extend(range);
+            }
+            Role::OpensTag => level = Level::default(),
         }
     }
-    edits.sort_by_key(|(place, _)| (place.start, place.end));
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
     let mut rewritten = template.to_owned();
-    for (place, text) in edits.into_iter().rev() {
-        rewritten.replace_range(place, &text);
+    for (range, text) in edits.into_iter().rev() {
+        rewritten.replace_range(range, &text);
     }
     Ok(rewritten)
 }
 
+/// The ranges of a template to replace, each with its new text.
 type Edits = Vec<(Range<usize>, String)>;
+
+/// What a token means to the rewriting.
+enum Role {
+    /// Any part of an operand, and every token that is left as it is.
+    Operand,
+    For,
+    In,
+    NotBeforeIn,
+    Comparison,
+    StartsCondition,
+    /// The term is over, but a condition that it is part of goes on.
+    EndsTerm,
+    EndsCondition,
+    OpensBracket,
+    ClosesBracket,
+    OpensTag,
+}
+
+impl Role {
+    /// `before` and `after` are the words next to the token.
+    fn of(token: &Token, before: &str, after: &str) -> Self {
+        let Token::Ident(word) = token else { return Self::of_symbol(token) };
+        // An attribute or a test may have a keyword's name.
+        if before == "." || before == "is" {
+            return Self::Operand;
+        }
+        match *word {
+            "for" => Self::For,
+            "in" => Self::In,
+            "not" if after == "in" => Self::NotBeforeIn,
+            "if" | "elif" | "not" => Self::StartsCondition,
+            "and" | "or" => Self::EndsTerm,
+            "else" => Self::EndsCondition,
+            _ => Self::Operand,
+        }
+    }
+
+    fn of_symbol(token: &Token) -> Self {
+        if matches!(token, Token::Eq | Token::Ne | Token::Lt | Token::Lte | Token::Gt | Token::Gte)
+        {
+            Self::Comparison
+        } else if matches!(token, Token::ParenOpen | Token::BracketOpen | Token::BraceOpen) {
+            Self::OpensBracket
+        } else if matches!(token, Token::ParenClose | Token::BracketClose | Token::BraceClose) {
+            Self::ClosesBracket
+        } else if matches!(token, Token::Comma | Token::Colon | Token::Assign) {
+            Self::EndsCondition
+        } else if matches!(token, Token::VariableStart | Token::BlockStart) {
+            Self::OpensTag
+        } else if matches!(token, Token::VariableEnd | Token::BlockEnd) {
+            Self::EndsTerm
+        } else {
+            Self::Operand
+        }
+    }
+}
 
 /// The expression that is being read within one pair of brackets.
 #[derive(Default)]
 struct Level {
-    /// From the last keyword or comma to the last token.
+    /// The range from the last keyword or comma to the last token.
     term: Option<Range<usize>>,
     has_comparison: bool,
     is_condition: bool,
@@ -92,21 +142,24 @@ struct Level {
 }
 
 impl Level {
-    fn extend(&mut self, place: &Range<usize>) {
-        self.term.get_or_insert(place.clone()).end = place.end;
+    fn extend(&mut self, range: &Range<usize>) {
+        self.term.get_or_insert(range.clone()).end = range.end;
     }
 
-    fn compare(&mut self, operator: &str, place: &Range<usize>, edits: &mut Edits) {
+    fn compare(&mut self, operator: &str, range: &Range<usize>, edits: &mut Edits) {
         self.has_comparison = true;
-        edits.push((place.clone(), format!(", {operator:?}, ")));
+        edits.push((range.clone(), format!(", {operator:?}, ")));
     }
 
+    /// Wraps the term in a call of `_compare` or `_truth`, if it needs one.
     fn finish(&mut self, edits: &mut Edits) {
         let Some(Range { start, end }) = self.term.take() else { return };
-        let function = match std::mem::take(&mut self.has_comparison) {
-            true => " _compare(",
-            false if self.is_condition => " _truth(",
-            false => return,
+        let function = if std::mem::take(&mut self.has_comparison) {
+            " _compare("
+        } else if self.is_condition {
+            " _truth("
+        } else {
+            return;
         };
         edits.extend([(start..start, function.into()), (end..end, ")".into())]);
     }
@@ -126,7 +179,7 @@ fn holds(state: &State, left: &Value, operator: &str, right: &Value) -> Result<b
     if left.is_undefined() || right.is_undefined() {
         return Err(ErrorKind::UndefinedError.into());
     }
-    let is_equal = |other: &Value| like(left, other) == like(other, left);
+    let is_equal = |other: &Value| coerce(left, other) == coerce(other, left);
     let (left, right) = match operator {
         "==" | "!=" => return Ok(is_equal(right) == (operator == "==")),
         "in" | "not in" if right.kind() == ValueKind::Seq => {
@@ -147,14 +200,19 @@ fn holds(state: &State, left: &Value, operator: &str, right: &Value) -> Result<b
     Ok(expression.eval(context! { left, right })?.is_true())
 }
 
-/// A text as the number or the boolean that it spells, if `other` is one.
-fn like(value: &Value, other: &Value) -> Value {
-    let spelt = match other.kind() {
-        ValueKind::Number => number(value),
-        ValueKind::Bool => boolean(value).map(Value::from),
-        _ => None,
-    };
-    spelt.unwrap_or_else(|| value.clone())
+/// Turns a text into the number or the boolean that it spells, if `other` is of that type.
+fn coerce(value: &Value, other: &Value) -> Value {
+    if other.kind() == ValueKind::Number
+        && let Some(number) = number(value)
+    {
+        return number;
+    }
+    if other.kind() == ValueKind::Bool
+        && let Some(boolean) = boolean(value)
+    {
+        return boolean.into();
+    }
+    value.clone()
 }
 
 fn truth(value: Value) -> bool {
@@ -174,50 +232,5 @@ fn boolean(value: &Value) -> Option<bool> {
         "true" | "yes" | "on" => Some(true),
         "false" | "no" | "off" => Some(false),
         _ => None,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use crate::pipeline::templates::{Values, holds, render};
-
-    fn values() -> Values {
-        let values =
-            json!({"zero": "0", "ten": " 10", "nine": "9", "word": "no", "it": {"in": "3"}});
-        serde_json::from_value(values).unwrap()
-    }
-
-    #[test]
-    fn a_text_counts_as_what_it_spells() {
-        let all_hold = [
-            "zero < 5 and not zero > 5",
-            "zero == 0 and zero == '0' and zero != 'x' and word != 0",
-            "ten > nine and 8 < nine <= 9.5",
-            "(nine|int + 2) * 2>21",
-            "not(zero) and not word and not missing and nine",
-            "word == false and word == 'no' and word < 'yes'",
-            "zero in [0, 1] and nine not in [1] and 'o' in word and 'x' not in word",
-            "it.in >= 3 and it['in'] is not none and 'in' in it",
-            "(zero > 5 or ten > 5) and missing is not defined",
-            "'a > b' | length == 5 and word[:1] == 'n'",
-        ];
-        for condition in all_hold {
-            assert!(holds(condition, &values()).expect(condition), "{condition}");
-            assert!(!holds(&format!("not ({condition})"), &values()).unwrap(), "{condition}");
-        }
-        for (condition, cause) in [("word > 5", "cannot compare"), ("missing == 1", "undefined")] {
-            let error = format!("{:#}", holds(condition, &values()).unwrap_err());
-            assert!(error.contains(cause), "{error}");
-        }
-    }
-
-    #[test]
-    fn only_a_templates_expressions_are_rewritten() {
-        let template = "é if a > b {% for k, n in [[1, zero], [2, ten]] if n > 5 -%} {{ k }}{% endfor %} \
-            {% set big = ten > 9 %}{{ big }} {{ 'y' if word else word or 'z' }} \
-            {% raw %}{{ a > b }}{% endraw %}";
-        assert_eq!(render(template, &values()).unwrap(), "é if a > b 2 true no {{ a > b }}");
     }
 }

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Map, Value};
 
-/// Where an edge leads that ends the run.
+/// An edge that leads to this name ends the run.
 pub(super) const END: &str = "end";
 
 #[derive(Deserialize)]
@@ -28,14 +28,17 @@ pub(super) struct File {
 #[derive(Deserialize)]
 pub(super) struct Node {
     output: Option<String>,
+    /// Whether the step's output is parsed as JSON.
     #[serde(default)]
     pub(super) json: bool,
     #[serde(flatten)]
     pub(super) step: Step,
 }
 
-#[derive(Deserialize)]
+/// A step is displayed as its `type`.
+#[derive(Deserialize, strum::Display)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub(super) enum Step {
     Agent(AgentStep),
     Command(CommandStep),
@@ -97,23 +100,18 @@ impl File {
     pub(super) fn start(&self) -> &str {
         self.start.as_ref().or(self.nodes.keys().next()).map_or(END, String::as_str)
     }
-}
 
-impl Node {
-    /// Where the output of the node of that name goes.
-    pub(super) fn output<'a>(&'a self, name: &'a str) -> &'a str {
-        self.output.as_deref().unwrap_or(name)
+    /// The edges that leave a node, in the order in which they are tried.
+    pub(super) fn edges_from(&self, node: &str) -> impl Iterator<Item = &Edge> {
+        self.edges.iter().filter(move |edge| edge.from == node)
     }
 }
 
-impl Step {
-    pub(super) fn kind(&self) -> &'static str {
-        match self {
-            Self::Agent(_) => "agent",
-            Self::Command(_) => "command",
-            Self::Mcp(_) => "mcp",
-            Self::Task(_) => "task",
-        }
+impl Node {
+    /// The key in the run's values under which this node's output is stored. `name` is the node's
+    /// own.
+    pub(super) fn output_key<'a>(&'a self, name: &'a str) -> &'a str {
+        self.output.as_deref().unwrap_or(name)
     }
 }
 
@@ -121,7 +119,7 @@ fn default_max_steps() -> usize {
     20
 }
 
-/// An error names its node.
+/// Reads the nodes one by one, so that an error can name its node.
 fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<IndexMap<String, Node>, D::Error> {
     let read = |(name, node)| match serde_json::from_value(node) {
         Ok(node) => Ok((name, node)),
@@ -145,8 +143,8 @@ fn period<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>
 }
 
 fn scalar<E: Error>(value: Value) -> Result<String, E> {
-    match value {
-        Value::String(text) => Ok(text),
-        _ => Err(E::custom(format!("{value} should be text; put it in quotes"))),
-    }
+    let Value::String(text) = value else {
+        return Err(E::custom(format!("{value} should be text; put it in quotes")));
+    };
+    Ok(text)
 }

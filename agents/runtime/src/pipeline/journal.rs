@@ -2,7 +2,6 @@
 
 use std::{
     fs::{self, File},
-    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
@@ -12,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::templates::Values;
-use crate::SessionId;
+use crate::session::SessionId;
 
 const FORMAT: Format = Format(1);
 
@@ -24,16 +23,19 @@ pub(super) struct Journal {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Progress {
     pub(super) values: Values,
-    /// The node that finished last, and how many have.
+    /// The node that finished last.
     pub(super) last: Option<String>,
+    /// How many steps have finished.
     pub(super) steps: usize,
-    /// Names the step under way: its conversation, or its task's idempotency key.
+    /// Identifies the attempt at the current step. It is the id of an agent step's conversation, or
+    /// the idempotency key of a task step.
     pub(super) attempt: SessionId,
+    /// The task that the current step has delegated.
     pub(super) task: Option<TaskId>,
 }
 
 impl Journal {
-    /// `identity` is all that makes two runs the same one.
+    /// Two runs with the same `identity` share a journal, which only one of them can have open.
     pub(super) fn open(data_dir: &Path, identity: &str) -> anyhow::Result<Self> {
         let dir = data_dir.join("pipelines");
         let path = dir.join(hex::encode(&Sha256::digest(identity)[..12])).with_extension("json");
@@ -45,9 +47,9 @@ impl Journal {
     }
 
     pub(super) fn load(&self) -> anyhow::Result<Option<Progress>> {
-        let load = || match fs::read(&self.path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => anyhow::Ok(None),
-            bytes => Ok(Some(FORMAT.decode(&bytes?)?)),
+        let load = || {
+            let Some(bytes) = bridge_disk::if_found(fs::read(&self.path))? else { return Ok(None) };
+            anyhow::Ok(Some(FORMAT.decode(&bytes)?))
         };
         load().with_context(|| {
             format!("cannot resume from {} (--fresh starts over)", self.path.display())
@@ -59,20 +61,23 @@ impl Journal {
         saved.with_context(|| format!("cannot write {}", self.path.display()))
     }
 
-    pub(super) fn forget(&self) {
+    pub(super) fn delete(&self) {
         for path in [&self.path, &self.path.with_extension("lock")] {
-            fs::remove_file(path).ok();
+            if let Err(error) = fs::remove_file(path) {
+                tracing::debug!("cannot remove {}: {error}", path.display());
+            }
         }
     }
 }
 
 impl Progress {
     pub(super) fn new(values: Values) -> Self {
-        Self { values, last: None, steps: 0, attempt: SessionId::random("step"), task: None }
+        Self { values, last: None, steps: 0, attempt: SessionId::for_step(), task: None }
     }
 
-    /// What is done next is done afresh.
-    pub(super) fn leave_attempt(&mut self) {
-        (self.attempt, self.task) = (SessionId::random("step"), None);
+    /// Makes the next step start afresh, with a new conversation or a new task.
+    pub(super) fn start_new_attempt(&mut self) {
+        self.attempt = SessionId::for_step();
+        self.task = None;
     }
 }

@@ -18,9 +18,11 @@ static JINJA: LazyLock<Environment> = LazyLock::new(|| {
     jinja.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     conditions::add_functions(&mut jinja);
     // Jinja would print `true` as Python does, with a capital.
-    jinja.set_formatter(|out, state, value| match value.kind() {
-        ValueKind::Bool => Ok(write!(out, "{}", value.is_true())?),
-        _ => escape_formatter(out, state, value),
+    jinja.set_formatter(|out, state, value| {
+        if value.kind() == ValueKind::Bool {
+            return Ok(write!(out, "{}", value.is_true())?);
+        }
+        escape_formatter(out, state, value)
     });
     jinja
 });
@@ -34,7 +36,7 @@ fn fill(template: &str, values: &Values) -> Result<String, minijinja::Error> {
     JINJA.render_str(&conditions::rewrite(&format!("{template}\n"))?, Serde(values))
 }
 
-/// Every text within it is a template.
+/// Renders every string within a JSON value as a template.
 pub(super) fn render_within(value: &Value, values: &Values) -> anyhow::Result<Value> {
     Ok(match value {
         Value::String(template) => render(template, values)?.into(),
@@ -46,7 +48,7 @@ pub(super) fn render_within(value: &Value, values: &Values) -> anyhow::Result<Va
                 fields.iter().map(|(name, it)| anyhow::Ok((name, render_within(it, values)?)));
             fields.collect::<Result<_, _>>()?
         }
-        other => other.clone(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
     })
 }
 
@@ -55,7 +57,7 @@ pub(super) fn holds(condition: &str, values: &Values) -> anyhow::Result<bool> {
     Ok(verdict.with_context(|| format!("cannot decide {condition:?}"))? == "1")
 }
 
-/// The values that a template reads.
+/// The names of the values that a template reads.
 pub(super) fn variables(template: &str) -> anyhow::Result<HashSet<String>> {
     let parsed =
         JINJA.template_from_str(template).with_context(|| format!("{template:?} is broken"))?;
@@ -66,4 +68,49 @@ pub(super) fn variables(template: &str) -> anyhow::Result<HashSet<String>> {
 
 pub(super) fn is_template(text: &str) -> bool {
     text.contains("{{") || text.contains("{%")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::{Values, holds, render};
+
+    fn values() -> Values {
+        let values =
+            json!({"zero": "0", "ten": " 10", "nine": "9", "word": "no", "it": {"in": "3"}});
+        serde_json::from_value(values).unwrap()
+    }
+
+    #[test]
+    fn a_text_counts_as_what_it_spells() {
+        let all_hold = [
+            "zero < 5 and not zero > 5",
+            "zero == 0 and zero == '0' and zero != 'x' and word != 0",
+            "ten > nine and 8 < nine <= 9.5",
+            "(nine|int + 2) * 2>21",
+            "not(zero) and not word and not missing and nine",
+            "word == false and word == 'no' and word < 'yes'",
+            "zero in [0, 1] and nine not in [1] and 'o' in word and 'x' not in word",
+            "it.in >= 3 and it['in'] is not none and 'in' in it",
+            "(zero > 5 or ten > 5) and missing is not defined",
+            "'a > b' | length == 5 and word[:1] == 'n'",
+        ];
+        for condition in all_hold {
+            assert!(holds(condition, &values()).expect(condition), "{condition}");
+            assert!(!holds(&format!("not ({condition})"), &values()).unwrap(), "{condition}");
+        }
+        for (condition, cause) in [("word > 5", "cannot compare"), ("missing == 1", "undefined")] {
+            let error = format!("{:#}", holds(condition, &values()).unwrap_err());
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn only_a_templates_expressions_are_rewritten() {
+        let template = "é if a > b {% for k, n in [[1, zero], [2, ten]] if n > 5 -%} {{ k }}{% endfor %} \
+            {% set big = ten > 9 %}{{ big }} {{ 'y' if word else word or 'z' }} \
+            {% raw %}{{ a > b }}{% endraw %}";
+        assert_eq!(render(template, &values()).unwrap(), "é if a > b 2 true no {{ a > b }}");
+    }
 }

@@ -35,7 +35,7 @@ pub(super) fn input(guess: Value, written: &str) -> Value {
 struct Reader<'a> {
     /// What the first reading made of this value.
     guess: &'a Value,
-    /// The keys that lead to it.
+    /// The keys that lead to this value.
     path: Vec<&'a str>,
 }
 
@@ -44,21 +44,27 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, yaml: D) -> Result<Value, D::Error> {
         let guess = self.guess;
-        match (guess, &self.path[..]) {
-            (Value::Object(_), _) => yaml.deserialize_map(self),
-            (Value::Array(_), _) => yaml.deserialize_seq(self),
-            (Value::Null | Value::String(_), _)
-            | (_, ["max_steps"] | ["nodes", _, "json" | "allow_failure"]) => {
-                IgnoredAny::deserialize(yaml).map(|_| guess.clone())
-            }
-            (_, ["inputs", ..]) => Ok(input(guess.clone(), &String::deserialize(yaml)?)),
-            // A tool takes JSON, in which 0.50 is a number, but `0755` and `no` are text.
-            (_, ["nodes", _, "arguments", ..]) => {
-                let written = String::deserialize(yaml)?;
-                Ok(serde_json::from_str(&written.to_lowercase()).unwrap_or(written.into()))
-            }
-            _ => String::deserialize(yaml).map(Value::from),
+        if guess.is_object() {
+            return yaml.deserialize_map(self);
         }
+        if guess.is_array() {
+            return yaml.deserialize_seq(self);
+        }
+        let is_typed_field =
+            matches!(self.path[..], ["max_steps"] | ["nodes", _, "json" | "allow_failure"]);
+        if guess.is_null() || guess.is_string() || is_typed_field {
+            IgnoredAny::deserialize(yaml)?;
+            return Ok(guess.clone());
+        }
+        let written = String::deserialize(yaml)?;
+        Ok(match self.path[..] {
+            ["inputs", ..] => input(guess.clone(), &written),
+            // A tool takes JSON, in which 0.50 is a number, but `0755` and `no` are text.
+            ["nodes", _, "arguments", ..] => {
+                serde_json::from_str(&written.to_lowercase()).unwrap_or(written.into())
+            }
+            _ => written.into(),
+        })
     }
 }
 

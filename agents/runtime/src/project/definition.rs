@@ -6,13 +6,14 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
+use bridge_providers::claude::names::{ARGUMENTS_PLACEHOLDER, GENERAL_SUBAGENT, GUARD_EVENTS};
 use regex::Regex;
 use serde::Serialize;
 
 use super::front_matter::{self, FrontMatter, List};
-use crate::{permissions::Mode, tools};
+use crate::{permissions::Mode, tool_table};
 
-/// What is serialized is its entry in a catalogue.
+/// Only the fields that the catalogue of skills shows to the model are serialized.
 #[derive(Serialize)]
 pub(crate) struct Definition {
     pub(crate) name: String,
@@ -22,7 +23,7 @@ pub(crate) struct Definition {
     pub(crate) body: String,
     #[serde(skip)]
     pub(crate) model: Option<String>,
-    /// `None` means all of its parent's.
+    /// `None` gives a subagent all of its parent's tools.
     #[serde(skip)]
     pub(crate) tools: Option<Vec<String>>,
     #[serde(skip)]
@@ -35,10 +36,12 @@ pub(crate) struct Definition {
     pub(crate) is_for_model: bool,
     #[serde(skip)]
     pub(crate) is_for_user: bool,
+    /// A skill's folder, from the project's root.
     #[serde(skip)]
     pub(crate) dir: PathBuf,
 }
 
+/// Finds a definition by name, in any case. `kind` is the word for it in the error.
 pub(crate) fn find<'a>(
     all: impl IntoIterator<Item = &'a Definition> + Clone,
     kind: &str,
@@ -71,19 +74,19 @@ impl Definition {
         Ok(Self { name: stem(path), ..Self::read(path, path)? })
     }
 
-    /// A command's body. Arguments that it has no place for go after it.
+    /// Puts the arguments into a command's body, or after the body if that has no placeholder.
     pub(crate) fn with_arguments(&self, arguments: &str) -> String {
-        match self.body.contains("$ARGUMENTS") {
-            true => self.body.replace("$ARGUMENTS", arguments),
-            false => format!("{}\n\n{arguments}", self.body).trim_end().into(),
+        if self.body.contains(ARGUMENTS_PLACEHOLDER) {
+            return self.body.replace(ARGUMENTS_PLACEHOLDER, arguments);
         }
+        format!("{}\n\n{arguments}", self.body).trim_end().into()
     }
 
     fn read(path: &Path, named_after: &Path) -> anyhow::Result<Self> {
         let (front, body) = front_matter::read(path)?;
         check_honoured(&front)?;
         let disallowed_tools = front.disallowed_tools.map(tool_names).unwrap_or_default();
-        disallowed_tools.iter().try_for_each(|name| tools::check_name(name, false))?;
+        disallowed_tools.iter().try_for_each(|name| tool_table::check_name(name, false))?;
         let description = [front.description, front.when_to_use].map(Option::unwrap_or_default);
         Ok(Self {
             name: front.name.unwrap_or_else(|| stem(named_after)),
@@ -102,15 +105,15 @@ impl Definition {
     }
 }
 
-/// Fails if it is written to run under a restriction that the built-in agent lacks.
+/// Fails if a definition is written to run under a restriction that the built-in agent lacks.
 fn check_honoured(front: &FrontMatter) -> anyhow::Result<()> {
     let has_hook = |event| front.hooks.as_ref().is_some_and(|hooks| hooks.contains_key(event));
     let is_forked = front.context.as_deref() == Some("fork");
-    let key = if ["PreToolUse", "PermissionRequest", "UserPromptSubmit"].into_iter().any(has_hook) {
+    let key = if GUARD_EVENTS.into_iter().any(has_hook) {
         "hooks"
     } else if front.isolation.is_some() {
         "isolation"
-    } else if is_forked && front.agent.as_ref().is_some_and(|it| it != "general-purpose") {
+    } else if is_forked && front.agent.as_ref().is_some_and(|it| it != GENERAL_SUBAGENT) {
         "agent"
     } else {
         return Ok(());
@@ -118,7 +121,7 @@ fn check_honoured(front: &FrontMatter) -> anyhow::Result<()> {
     bail!("the built-in agent cannot honour the `{key}` in its front matter")
 }
 
-/// `Bash(git:*)` means the whole tool. What it may run is for the rules to say.
+/// Drops the patterns: `Bash(git:*)` means the whole tool, and the rules say what the tool may run.
 fn tool_names(list: List) -> Vec<String> {
     static NAME: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"([^\s,()]+)(?:\([^)]*\))?").expect("a valid pattern"));

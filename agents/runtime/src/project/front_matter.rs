@@ -1,15 +1,15 @@
-//! Markdown that may begin with YAML between two lines of dashes.
+//! The keys in the front matter of a skill, a subagent, a command or a hook file.
 
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
+use bridge_text::front_matter::Document;
 use indexmap::IndexMap;
 use serde::{Deserialize, de::IgnoredAny};
 
-use crate::{permissions::Mode, spelling, text};
+use crate::{disk::read_text, permissions::Mode, spelling};
 
 /// The keys that restrict. Their values are never guessed at, and their misspelling is an error.
-const GUARDS: [&str; 9] = [
+const RESTRICTING_KEYS: [&str; 9] = [
     "tools",
     "disallowedTools",
     "disallowed-tools",
@@ -63,47 +63,12 @@ pub(super) struct Flag(pub(super) bool);
 
 /// Returns the front matter and the body.
 pub(super) fn read(path: &Path) -> anyhow::Result<(FrontMatter, String)> {
-    let text = text::read(path)?;
-    let lines: Vec<_> = text.trim_start().lines().collect();
-    let is_fence = |line: &&str| line.trim_end() == "---";
-    if !lines.first().is_some_and(is_fence) {
-        return Ok((FrontMatter::default(), text.trim().into()));
+    let text = read_text(path)?;
+    let document = Document::split(&text)?;
+    for key in document.keys() {
+        spelling::check(key, RESTRICTING_KEYS)?;
     }
-    let end =
-        1 + lines[1..].iter().position(is_fence).context("its front matter has no closing ---")?;
-    let mut yaml = String::new();
-    for entry in lines[1..end].chunk_by(|_, next| key_of(next).is_none()) {
-        yaml += &mended(entry)?;
-        yaml.push('\n');
-    }
-    let front = parse(&yaml)
-        .map_err(|error| anyhow!("its front matter is broken: {}", error.without_snippet()))?;
-    Ok((front.unwrap_or_default(), lines[end + 1..].join("\n").trim().into()))
-}
-
-fn parse(yaml: &str) -> Result<Option<FrontMatter>, Box<serde_saphyr::Error>> {
-    // The line of dashes keeps an error's line number that of the file.
-    Ok(serde_saphyr::from_str(&format!("---\n{yaml}"))?)
-}
-
-/// The key of a line that begins an entry.
-fn key_of(line: &str) -> Option<&str> {
-    let (key, _) = line.split_once(':')?;
-    let is_plain = key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-    (is_plain && key.starts_with(char::is_alphabetic)).then_some(key)
-}
-
-/// People write prose that is no YAML, such as `Use when: red` or `[beta] x`, and Claude Code takes
-/// it. So the value of an entry that cannot be read is put in quotes.
-fn mended(entry: &[&str]) -> anyhow::Result<String> {
-    let text = entry.join("\n");
-    let Some(key) = key_of(entry[0]) else { return Ok(text) };
-    spelling::check(key, GUARDS)?;
-    if GUARDS.contains(&key) || parse(&text).is_ok() {
-        return Ok(text);
-    }
-    let prose: Vec<_> = text[key.len() + 1..].split_whitespace().collect();
-    Ok(format!("{key}: {}", serde_json::json!(prose.join(" "))))
+    Ok((document.fields(&RESTRICTING_KEYS)?, document.body))
 }
 
 impl TryFrom<String> for Flag {

@@ -1,23 +1,22 @@
-//! `hooks` in `settings.json`.
+//! Reads the hooks that a settings file declares.
 
 use std::path::Path;
 
 use anyhow::{Context, ensure};
+use bridge_providers::claude::names::{GUARD_EVENTS, UNSUPPORTED_GUARD_EVENTS};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::Project;
 use crate::{
-    hooks::{Hook, Moment, Program},
+    hooks::{Hook, HookEvent, Program},
     permissions::{Purpose, Rule},
     spelling,
 };
 
-/// Events at which a hook of Claude Code's can stop the work, and which never happen here.
-const MISSING_GUARDS: [&str; 2] = ["PostToolBatch", "UserPromptExpansion"];
-
 #[derive(Default, Deserialize)]
+/// The groups of hooks, by the name of their event.
 pub(super) struct Hooks(IndexMap<String, Vec<Group>>);
 
 #[derive(Deserialize)]
@@ -46,30 +45,39 @@ struct Handler {
 
 impl Hooks {
     pub(super) fn add_to(self, project: &mut Project, path: &Path) -> anyhow::Result<()> {
-        for (event, groups) in self.0 {
-            let Ok(moment) = serde_json::from_value::<Moment>(event.as_str().into()) else {
-                spelling::check(&event, ["PreToolUse", "PermissionRequest", "UserPromptSubmit"])?;
+        for (name, groups) in self.0 {
+            let Ok(event) = serde_json::from_value::<HookEvent>(name.as_str().into()) else {
+                spelling::check(&name, GUARD_EVENTS)?;
+                let may_guard = !groups.is_empty() && UNSUPPORTED_GUARD_EVENTS.contains(&&*name);
                 ensure!(
-                    groups.is_empty() || !project.is_trusted || !MISSING_GUARDS.contains(&&*event),
-                    "its {event} hooks may be guards, and the built-in agent cannot run them"
+                    !may_guard || !project.is_trusted,
+                    "its {name} hooks may be guards, and the built-in agent cannot run them"
                 );
                 continue;
             };
-            for Group { matcher, hooks, others } in groups {
-                others.keys().try_for_each(|key| spelling::check(key, ["matcher"]))?;
-                for handler in hooks {
-                    let hook = handler.hook(moment, matcher.as_deref(), path, &project.dir)?;
-                    match &hook.program {
-                        Program::Unsupported(kind) if !moment.is_guard() => {
-                            project.warnings.push(format!(
-                                "Skipped a {event} hook of {}: {kind} hooks are not run.",
-                                path.display()
-                            ))
-                        }
-                        _ if project.hooks.iter().any(|it| it.is_same_as(&hook)) => {}
-                        _ => project.hooks.push(hook),
-                    }
-                }
+            for group in groups {
+                group.add_to(project, event, path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Group {
+    fn add_to(self, project: &mut Project, event: HookEvent, path: &Path) -> anyhow::Result<()> {
+        self.others.keys().try_for_each(|key| spelling::check(key, ["matcher"]))?;
+        for handler in self.hooks {
+            let hook = handler.into_hook(event, self.matcher.as_deref(), path, &project.dir)?;
+            // A guard that cannot be run is kept, and then blocks all that it guards.
+            if let Program::Unsupported(kind) = &hook.program
+                && !event.is_guard()
+            {
+                let path = path.display();
+                project
+                    .warnings
+                    .push(format!("Skipped a {event} hook of {path}: {kind} hooks are not run."));
+            } else if !project.hooks.iter().any(|known| known.is_same_as(&hook)) {
+                project.hooks.push(hook);
             }
         }
         Ok(())
@@ -77,29 +85,32 @@ impl Hooks {
 }
 
 impl Handler {
-    fn hook(
+    fn into_hook(
         self,
-        moment: Moment,
+        event: HookEvent,
         matcher: Option<&str>,
         path: &Path,
         project: &Path,
     ) -> anyhow::Result<Hook> {
         self.others.keys().try_for_each(|key| spelling::check(key, ["args", "if", "command"]))?;
-        let program = match self.r#type.filter(|kind| kind != "command") {
-            Some(kind) => Program::Unsupported(kind),
-            None => {
-                let command =
-                    self.command.with_context(|| format!("a {moment:?} hook has no command"))?;
-                match (self.args, self.shell.filter(|shell| shell != "bash")) {
-                    (Some(args), _) => Program::Exec(command, args),
-                    (None, Some(shell)) => Program::Unsupported(shell),
-                    (None, None) => Program::Shell(command),
-                }
-            }
-        };
-        let mut hook = Hook::new(moment, matcher, program, self.timeout, path.into())?;
+        let program = self.program().with_context(|| format!("a {event} hook has no command"))?;
+        let mut hook = Hook::new(event, matcher, program, self.timeout, path.into())?;
         hook.filter = self.r#if.map(|it| Rule::parse(&it, Purpose::Filter, project)).transpose()?;
-        hook.has_say = !self.r#async && !self.async_rewake;
+        hook.is_background = self.r#async || self.async_rewake;
         Ok(hook)
+    }
+
+    fn program(&self) -> Option<Program> {
+        if let Some(kind) = self.r#type.clone().filter(|kind| kind != "command") {
+            return Some(Program::Unsupported(kind));
+        }
+        let command = self.command.clone()?;
+        if let Some(args) = self.args.clone() {
+            return Some(Program::Exec(command, args));
+        }
+        Some(match self.shell.clone().filter(|shell| shell != "bash") {
+            Some(shell) => Program::Unsupported(shell),
+            None => Program::Shell(command),
+        })
     }
 }

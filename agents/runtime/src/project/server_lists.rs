@@ -1,4 +1,4 @@
-//! The settings that keep an MCP server of `.mcp.json` from starting.
+//! The settings that keep one of the project's MCP servers from starting.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -24,10 +24,11 @@ enum Selector {
 }
 
 impl ServerLists {
-    pub(super) fn admit(&self, name: &str, entry: &Value) -> bool {
+    pub(super) fn allow(&self, name: &str, entry: &Value) -> bool {
         let selects = |selector: &Selector| selector.selects(name, entry);
         let is_allowed = self.allowed_mcp_servers.as_ref().is_none_or(|list| {
-            // A name is easily borrowed, so it counts only if the list has nothing more exact.
+            // Any server can take an allowed name, so a name counts only if the list has nothing
+            // more exact.
             let mut exact = list.iter().filter(|it| it.is_exact_for(entry)).peekable();
             if exact.peek().is_some() { exact.any(selects) } else { list.iter().any(selects) }
         });
@@ -57,7 +58,7 @@ impl Selector {
     }
 }
 
-/// The program of an entry of `.mcp.json`, and its arguments.
+/// The program of a server's entry, and its arguments.
 pub(super) fn command_line(entry: &Value) -> impl Iterator<Item = &str> {
     let arguments = entry["args"].as_array().into_iter().flatten();
     [&entry["command"]].into_iter().chain(arguments).filter_map(Value::as_str)

@@ -1,8 +1,10 @@
-//! `settings.json`. What only Claude Code understands in it is passed over, unless it restricts.
+//! Reads a settings file. A key that only Claude Code understands is ignored, unless the key
+//! restricts.
 
 use std::path::Path;
 
 use anyhow::{bail, ensure};
+use bridge_providers::claude::names::tool;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
@@ -14,7 +16,7 @@ use crate::{
 };
 
 /// The keys that restrict, whose misspelling must not go unnoticed.
-const GUARDS: [&str; 9] = [
+const RESTRICTING_KEYS: [&str; 9] = [
     "permissions",
     "denied_tools",
     "hooks",
@@ -26,12 +28,13 @@ const GUARDS: [&str; 9] = [
     "skillOverrides",
 ];
 
-/// Whose file it is, which decides how much of it counts.
+/// Where a settings file comes from, which decides how much of the file counts.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Source {
-    /// The user's own settings for Claude Code, outside the project. Only what they deny or ask about counts.
+    /// The user's own settings for Claude Code, outside the project. Only their restrictions count.
     User,
-    /// One beside the project folder. It restricts and has hooks, but allows nothing.
+    /// A settings folder beside the project's chosen one. It can restrict and have hooks, but not
+    /// allow.
     OtherFolder,
     ProjectFolder,
 }
@@ -75,9 +78,9 @@ struct Sandbox {
     fail_if_unavailable: Option<bool>,
 }
 
-/// What the files say together of things that are settled once all of them are read.
+/// The restrictions that can be imposed only after all the files are read.
 #[derive(Default)]
-pub(super) struct Limits {
+pub(super) struct Restrictions {
     disables_hooks: bool,
     sandbox: Sandbox,
     skill_overrides: IndexMap<String, String>,
@@ -91,7 +94,7 @@ impl Settings {
         path: &Path,
         source: Source,
         project: &mut Project,
-        limits: &mut Limits,
+        restrictions: &mut Restrictions,
     ) -> anyhow::Result<()> {
         self.check_keys()?;
         let Permissions { allow, ask, deny, default_mode, .. } = self.permissions;
@@ -102,22 +105,23 @@ impl Settings {
         for text in &ask {
             project.rules.ask.push(guard(text)?);
         }
-        limits.servers.push(self.servers);
-        limits.skill_overrides.extend(self.skill_overrides);
+        restrictions.servers.push(self.servers);
+        restrictions.skill_overrides.extend(self.skill_overrides);
         if source == Source::User {
             return Ok(());
         }
 
         project.mode = default_mode.unwrap_or(project.mode);
-        limits.disables_hooks = self.disable_all_hooks.unwrap_or(limits.disables_hooks);
-        limits.sandbox.update(self.sandbox);
+        restrictions.disables_hooks = self.disable_all_hooks.unwrap_or(restrictions.disables_hooks);
+        restrictions.sandbox.update(self.sandbox);
         self.hooks.add_to(project, path)?;
         if source == Source::OtherFolder {
             return Ok(());
         }
 
         for text in allow.iter().chain(&self.allowed_tools) {
-            // Without it the agent only asks more often.
+            // A broken allow rule is no error, because without the rule the agent only asks more
+            // often.
             match Rule::parse(text, Purpose::Allow, &project.dir) {
                 Ok(rule) => project.rules.allow.push(rule),
                 Err(error) => {
@@ -132,7 +136,7 @@ impl Settings {
 
     fn check_keys(&self) -> anyhow::Result<()> {
         for key in self.others.keys() {
-            spelling::check(key, GUARDS)?;
+            spelling::check(key, RESTRICTING_KEYS)?;
             if matches!(&*key.to_lowercase(), "deny" | "ask" | "defaultmode") {
                 bail!("`{key}` belongs within `permissions`");
             }
@@ -155,34 +159,40 @@ impl Sandbox {
             newer.allow_unsandboxed_commands.or(self.allow_unsandboxed_commands);
         self.fail_if_unavailable = newer.fail_if_unavailable.or(self.fail_if_unavailable);
     }
+
+    /// The built-in agent has no sandbox. So if the settings want one, every command asks first, or
+    /// is denied if the settings insist.
+    fn impose(self, project: &mut Project) -> anyhow::Result<()> {
+        if self.enabled != Some(true) {
+            return Ok(());
+        }
+        let mut rule = Rule::parse(tool::BASH[0], Purpose::Guard, &project.dir)?;
+        rule.text = "`sandbox` (the built-in agent has none to run commands in)".into();
+        if self.allow_unsandboxed_commands == Some(false) || self.fail_if_unavailable == Some(true)
+        {
+            project.rules.deny.push(rule);
+            return Ok(());
+        }
+        project.rules.ask.push(rule);
+        let warning = "The settings want a `sandbox`, which the built-in agent lacks, \
+                       so every command asks first.";
+        project.warnings.push(warning.into());
+        Ok(())
+    }
 }
 
-impl Limits {
+impl Restrictions {
     pub(super) fn impose(self, project: &mut Project) -> anyhow::Result<()> {
         if self.disables_hooks {
             project.hooks.clear();
         }
-        project.servers.retain(|name, entry| self.servers.iter().all(|it| it.admit(name, entry)));
+        project.servers.retain(|name, entry| self.servers.iter().all(|it| it.allow(name, entry)));
         for skill in project.skills.iter_mut().chain(&mut project.commands) {
             let setting = self.skill_overrides.get(&skill.name).map(String::as_str);
             skill.is_for_model &= !matches!(setting, Some("off" | "user-invocable-only"));
             skill.is_for_user &= setting != Some("off");
         }
 
-        let Sandbox { enabled, allow_unsandboxed_commands, fail_if_unavailable } = self.sandbox;
-        if enabled == Some(true) {
-            let mut rule = Rule::parse("Bash", Purpose::Guard, &project.dir)?;
-            rule.text = "`sandbox` (the built-in agent has none to run commands in)".into();
-            match allow_unsandboxed_commands == Some(false) || fail_if_unavailable == Some(true) {
-                true => project.rules.deny.push(rule),
-                false => {
-                    project.rules.ask.push(rule);
-                    let warning = "The settings want a `sandbox`, which the built-in agent lacks, \
-                                   so every command asks first.";
-                    project.warnings.push(warning.into());
-                }
-            }
-        }
-        Ok(())
+        self.sandbox.impose(project)
     }
 }

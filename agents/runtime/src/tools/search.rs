@@ -1,97 +1,106 @@
-//! Listing directories, and finding files by name and by content.
+//! The tools that list a directory, and find files by name and by content.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use globset::GlobBuilder;
 use ignore::DirEntry;
 use regex::Regex;
 
-use super::PAGE_BYTES;
-use crate::{
-    cut::shorten,
-    permissions::Rules,
-    root::{Root, walk},
-    text::TextFile,
-};
+use super::{FileTools, PAGE_BYTES, fit};
+use crate::{disk::TextFile, root::walk};
 
-const FINDS: usize = 500;
-const LINE_BYTES: usize = 300;
+const MAX_MATCHES: usize = 500;
+/// The model is shown only the start of a longer line.
+const MAX_LINE_BYTES: usize = 300;
 
-/// Where a search looks. It passes over what the rules keep from being read.
-pub(super) struct Scope<'a> {
-    root: &'a Root,
-    rules: &'a Rules,
-    start: PathBuf,
-}
-
-impl<'a> Scope<'a> {
-    pub(super) fn new(root: &'a Root, rules: &'a Rules, path: &str) -> anyhow::Result<Self> {
-        let start = root.resolve(path)?;
-        ensure!(start.exists(), "there is no {path}");
-        Ok(Self { root, rules, start })
+impl FileTools {
+    pub(crate) fn list(&self, path: &str) -> anyhow::Result<String> {
+        let start = self.existing(path)?;
+        let names = self.entries(&start, Some(1)).map(|entry| self.root.name_of(&entry));
+        Ok(report(names, "It is empty."))
     }
 
-    pub(super) fn list(&self) -> String {
-        report(self.entries(Some(1)).map(|entry| self.root.name_of(&entry)), "It is empty.")
+    pub(crate) fn glob(&self, path: &str, pattern: &str) -> anyhow::Result<String> {
+        let start = self.existing(path)?;
+        let names = self.files(&start, pattern)?.map(|file| self.root.name_of(&file));
+        Ok(report(names, "No file matches."))
     }
 
-    pub(super) fn glob(&self, pattern: &str) -> anyhow::Result<String> {
-        Ok(report(self.files(pattern)?.map(|file| self.root.name_of(&file)), "No file matches."))
-    }
-
-    pub(super) fn grep(&self, pattern: &str, glob: Option<&str>) -> anyhow::Result<String> {
+    pub(crate) fn grep(
+        &self,
+        path: &str,
+        pattern: &str,
+        glob: Option<&str>,
+    ) -> anyhow::Result<String> {
+        let start = self.existing(path)?;
         let pattern = Regex::new(pattern).context("the pattern is no regular expression")?;
-        // A search of just one file has been through the rules, and the person, already.
-        let is_open = |file: &DirEntry| {
+        // A call that names just one file has already passed the rules, and the person, for that
+        // file.
+        let may_read = |file: &DirEntry| {
             file.depth() == 0 || !self.rules.withholds(self.root.relative(file.path()))
         };
-        let finds = self.files(glob.unwrap_or("*"))?.filter(is_open).flat_map(|file| {
-            let text = TextFile::read(file.path()).map(|it| it.text).unwrap_or_default();
-            let name = self.root.name_of(&file);
-            let lines = (1..).zip(text.lines()).filter(|(_, line)| pattern.is_match(line));
-            let finds = lines
-                .map(|(number, line)| format!("{name}:{number}: {}", shorten(line, LINE_BYTES)));
-            finds.take(FINDS + 1).collect::<Vec<_>>()
-        });
-        Ok(report(finds, "No line matches."))
+        let files = self.files(&start, glob.unwrap_or("*"))?.filter(may_read);
+        Ok(report(files.flat_map(|file| self.matching_lines(&file, &pattern)), "No line matches."))
     }
 
-    fn files(&self, pattern: &str) -> anyhow::Result<impl Iterator<Item = DirEntry>> {
+    /// A file that is binary or unreadable has no lines that match.
+    fn matching_lines(&self, file: &DirEntry, pattern: &Regex) -> Vec<String> {
+        let text = TextFile::read(file.path()).unwrap_or_default().text;
+        let name = self.root.name_of(file);
+        (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| pattern.is_match(line))
+            .map(|(number, line)| format!("{name}:{number}: {}", fit(line, MAX_LINE_BYTES)))
+            .take(MAX_MATCHES + 1)
+            .collect()
+    }
+
+    fn existing(&self, path: &str) -> anyhow::Result<PathBuf> {
+        let real = self.root.resolve(path)?;
+        ensure!(real.exists(), "there is no {path}");
+        Ok(real)
+    }
+
+    /// The files under `start` whose path from there, or from the root, matches `pattern`.
+    fn files(&self, start: &Path, pattern: &str) -> anyhow::Result<impl Iterator<Item = DirEntry>> {
         ensure!(
             !pattern.split('/').any(|part| part == ".."),
             "{pattern} is refused: `..` may lead outside the project"
         );
-        let pattern = match pattern.contains('/') {
-            true => pattern.trim_start_matches("./").to_owned(),
-            false => format!("**/{pattern}"),
+        let pattern = if pattern.contains('/') {
+            pattern.trim_start_matches("./").to_owned()
+        } else {
+            format!("**/{pattern}")
         };
         let glob = GlobBuilder::new(&pattern).literal_separator(true).build()?.compile_matcher();
-        Ok(self.entries(None).filter(move |entry| {
+        Ok(self.entries(start, None).filter(move |entry| {
             let path = entry.path();
-            let names = [path.strip_prefix(&self.start).unwrap_or(path), self.root.relative(path)];
-            entry.file_type().is_some_and(|it| it.is_file())
+            let names = [path.strip_prefix(start).unwrap_or(path), self.root.relative(path)];
+            entry.file_type().is_some_and(|kind| kind.is_file())
                 && names.iter().any(|name| glob.is_match(name))
         }))
     }
 
-    fn entries(&self, depth: Option<usize>) -> impl Iterator<Item = DirEntry> {
+    /// Leaves out the agent's own files, and those that the rules keep from being read.
+    fn entries(&self, start: &Path, depth: Option<usize>) -> impl Iterator<Item = DirEntry> {
         let is_shown = |entry: &DirEntry| {
             let is_hidden = entry.depth() > 0 && self.rules.hides(self.root.relative(entry.path()));
             !is_hidden && !self.root.is_private(entry.path())
         };
-        walk(&self.start, depth).filter(is_shown)
+        walk(start, depth).filter(is_shown)
     }
 }
 
-fn report(finds: impl Iterator<Item = String>, if_none: &str) -> String {
-    let mut text = String::new();
-    for (count, find) in finds.enumerate() {
-        if count == FINDS || text.len() > PAGE_BYTES {
-            return text + "[There are more. Narrow the search.]";
+/// Puts as many matches on a page as fit, each on a line.
+fn report(matches: impl Iterator<Item = String>, if_none: &str) -> String {
+    let mut page = String::new();
+    for (count, line) in matches.enumerate() {
+        if count == MAX_MATCHES || page.len() > PAGE_BYTES {
+            return page + "[There are more. Narrow the search.]";
         }
-        text += &find;
-        text.push('\n');
+        page += &line;
+        page.push('\n');
     }
-    if text.is_empty() { if_none.into() } else { text }
+    if page.is_empty() { if_none.into() } else { page }
 }

@@ -1,12 +1,15 @@
-//! Fetching a web page, from the public internet only.
+//! The tool that fetches a web page, from the public internet only.
 
 use std::{
     net::{IpAddr, SocketAddr},
+    sync::LazyLock,
     time::Duration,
 };
 
 use anyhow::{Context, bail, ensure};
+use encoding_rs::{Encoding, UTF_8};
 use ip_network::{Ipv4Network, Ipv6Network};
+use regex::bytes::Regex;
 use reqwest::{
     Client, Response,
     header::{CONTENT_TYPE, LOCATION},
@@ -14,26 +17,28 @@ use reqwest::{
 };
 use url::Url;
 
-use super::PAGE_BYTES;
-use crate::cut::shorten;
+use super::{PAGE_BYTES, fit};
 
-const PATIENCE: Duration = Duration::from_secs(30);
-const REDIRECTS: usize = 5;
-/// The rest of a page is not read.
-const BODY_BYTES: usize = 2 << 20;
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_REDIRECTS: usize = 5;
+/// The rest of a longer page is not read.
+const MAX_BODY_BYTES: usize = 2 << 20;
+/// HTML requires a page to declare its charset within this many bytes.
+const HEAD_BYTES: usize = 1024;
 /// The converter recurses once for each level of nesting, so this bounds its stack and its time.
-const TAGS: usize = 20_000;
-const STACK_BYTES: usize = 256 << 20;
+const MAX_TAGS: usize = 20_000;
+const CONVERTER_STACK_BYTES: usize = 256 << 20;
 
-pub(super) async fn fetch(mut url: Url, allows_private: bool) -> anyhow::Result<String> {
-    for _ in 0..=REDIRECTS {
-        let addresses = addresses(&url, allows_private).await?;
-        // Straight to the addresses that were checked, whatever the name resolves to next.
+pub(crate) async fn fetch(mut url: Url, allows_private: bool) -> anyhow::Result<String> {
+    for _ in 0..=MAX_REDIRECTS {
+        let addresses = checked_addresses(&url, allows_private).await?;
+        // The client goes straight to the addresses that were checked, whatever the name resolves
+        // to next.
         let client = Client::builder()
             .resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses)
             .no_proxy()
             .redirect(Policy::none())
-            .timeout(PATIENCE)
+            .timeout(REQUEST_TIMEOUT)
             .user_agent(concat!("agent-bridge/", env!("CARGO_PKG_VERSION")));
         let response = client.build()?.get(url.clone()).send().await?.error_for_status()?;
         let location =
@@ -46,10 +51,11 @@ pub(super) async fn fetch(mut url: Url, allows_private: bool) -> anyhow::Result<
         }
         url = next;
     }
-    bail!("it redirects more than {REDIRECTS} times")
+    bail!("it redirects more than {MAX_REDIRECTS} times")
 }
 
-async fn addresses(url: &Url, allows_private: bool) -> anyhow::Result<Vec<SocketAddr>> {
+/// Resolves the URL's host, and fails if the agent may not go to any of its addresses.
+async fn checked_addresses(url: &Url, allows_private: bool) -> anyhow::Result<Vec<SocketAddr>> {
     ensure!(matches!(url.scheme(), "http" | "https"), "only http and https are fetched");
     let host = format!(
         "{}:{}",
@@ -78,28 +84,46 @@ fn is_public(address: IpAddr) -> bool {
 }
 
 async fn read(mut response: Response) -> anyhow::Result<String> {
-    let kind = response.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
-    let (is_html, mut body) = (kind.is_some_and(|kind| kind.contains("html")), Vec::new());
-    while body.len() < BODY_BYTES
+    let kind = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let is_html = kind.is_some_and(|kind| kind.contains("html"));
+    let in_header = kind.and_then(|kind| charset_in(kind.as_bytes()));
+    let mut body = Vec::new();
+    while body.len() < MAX_BODY_BYTES
         && let Some(chunk) = response.chunk().await?
     {
         body.extend(chunk);
     }
-    ensure!(!body.contains(&0), "it is not text");
-    let mut text = String::from_utf8_lossy(&body).into_owned();
-    if is_html {
-        text.truncate(text.match_indices('<').nth(TAGS).map_or(text.len(), |(at, _)| at));
-        let convert = move || {
-            let unread = vec!["script", "style", "noscript", "svg", "template"];
-            htmd::HtmlToMarkdown::builder().skip_tags(unread).build().convert(&text)
-        };
-        let (sender, converted) = tokio::sync::oneshot::channel();
-        std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn(move || sender.send(convert()).ok())?;
-        text = converted.await??;
+    let head = &body[..body.len().min(HEAD_BYTES)];
+    // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+    let in_page = charset_in(head).filter(|_| is_html).map(Encoding::output_encoding);
+    let text = in_header.or(in_page).unwrap_or(UTF_8).decode(&body).0.into_owned();
+    ensure!(!text.contains('\0'), "it is not text");
+    let text = if is_html { to_markdown(text).await? } else { text };
+    Ok(fit(&text, PAGE_BYTES))
+}
+
+/// Reads a `Content-Type`, or either form of the `<meta>` that stands for one.
+fn charset_in(text: &[u8]) -> Option<&'static Encoding> {
+    static CHARSET: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i-u)(?:^[^<]*;|<meta[^>]*)\s*charset\s*=\s*["']?([\w:.-]+)"#)
+            .expect("a valid pattern")
+    });
+    Encoding::for_label(&CHARSET.captures(text)?[1])
+}
+
+/// Runs the converter on a thread of its own, whose stack is large enough for [`MAX_TAGS`] levels.
+async fn to_markdown(mut html: String) -> anyhow::Result<String> {
+    if let Some((end, _)) = html.match_indices('<').nth(MAX_TAGS) {
+        html.truncate(end);
     }
-    Ok(shorten(&text, PAGE_BYTES))
+    let (sender, converted) = tokio::sync::oneshot::channel();
+    std::thread::Builder::new().stack_size(CONVERTER_STACK_BYTES).spawn(move || {
+        let skipped = vec!["script", "style", "noscript", "svg", "template"];
+        let converter = htmd::HtmlToMarkdown::builder().skip_tags(skipped).build();
+        // The receiver is gone if the turn was cancelled.
+        let _ = sender.send(converter.convert(&html));
+    })?;
+    Ok(converted.await??)
 }
 
 #[cfg(test)]

@@ -3,11 +3,14 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use bridge_protocol::{ErrorKind, NewChange};
+use bridge_protocol::{Check, NewChange};
 use bridge_workspace::Taken;
 
 use super::Job;
-use crate::{journal::WorktreeRef, worker::PATIENCE};
+use crate::{
+    entry::{Opinion, WorktreeRef},
+    touches,
+};
 
 /// For making a worktree, and for taking its change. Both run the repository's filters, which can hang.
 pub(super) const GIT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -82,10 +85,11 @@ impl Job {
             "An earlier run was cut short. Its work is kept in {}",
             worktree.path.display()
         );
-        self.note(|entry| {
+        self.record(|entry| {
             entry.set_aside.extend(has_work.then_some(remark));
             (entry.worktree, entry.taken) = (None, None);
-        });
+        })
+        .await;
     }
 
     /// `is_on_hub` lets it be removed in time. Whatever goes wrong here, it only stays longer.
@@ -107,35 +111,78 @@ impl Job {
             return Ok(Some(taken));
         }
         let mut worktree = self.open_worktree(worktree).await?;
-        let inputs = match self.read(self.id).await {
-            Ok(detail) => self.output_dir(Some(&worktree)).received(&detail.task).await,
-            Err(_) => Vec::new(),
+        let (inputs, title) = match self.read(self.id).await {
+            Ok(detail) => {
+                (self.output_dir(Some(&worktree)).received(&detail.task).await, detail.task.title)
+            }
+            Err(_) => (Vec::new(), format!("Task {}", self.id).into()),
         };
-        let message = format!("Task {}", self.id);
+        let message = format!(
+            "{}\n\nAgent-Bridge-Task: {}\n",
+            title.replace(char::is_control, " ").trim(),
+            self.id
+        );
         let taken = tokio::time::timeout(GIT_TIMEOUT, worktree.take(&message, &inputs));
         let taken = taken.await.context("git did not finish")??;
-        self.note(|entry| match &taken {
+        self.record(|entry| match &taken {
             Some(_) => entry.taken.clone_from(&taken),
             None => entry.worktree = None,
-        });
+        })
+        .await;
         Ok(taken)
     }
 
-    /// Uploads the patch, through any outage of the hub.
+    /// Uploads the patch and the bundle, through any outage of the hub.
     async fn send(&self, change: &NewChange) -> Result<NewChange> {
-        if change.files_changed == 0 {
-            return Ok(change.clone());
+        let (repository, scratch, entry) =
+            (self.repository().await?, self.worker.journal.scratch(), self.entry());
+        let mut change = change.clone();
+        if change.files_changed > 0 {
+            let patch = repository.patch(&change, &format!("{}.patch", self.id), &scratch).await?;
+            change.patch = Some(self.worker.upload(patch.path()).await?.id.to_string());
+            let (files, check) = (
+                repository.changed_files(&change.base, &change.head).await?,
+                &self.worker.config.steps.check,
+            );
+            change.touches_tests = files.iter().any(|file| touches::is_test(file));
+            change.touches_check = check.as_ref().is_some_and(|check| {
+                files.iter().any(|it| touches::is_script_of(check, repository.prefix(), it))
+            });
+            change.check = match entry.verification.check {
+                Some(Opinion::Good) => Some(Check::Passed),
+                Some(Opinion::Bad(_)) => Some(Check::Failed),
+                Some(Opinion::Missing(_)) | None => None,
+            };
         }
-        let name = format!("{}.patch", self.id);
-        let patch =
-            self.repository().await?.patch(change, &name, &self.worker.journal.scratch()).await?;
-        loop {
-            match self.worker.rest.upload(patch.path(), PATIENCE).await {
-                Err(error) if error.kind == ErrorKind::Unavailable => {}
-                sent => {
-                    return Ok(NewChange { patch: Some(sent?.id.to_string()), ..change.clone() });
-                }
-            }
+        // It is only another view of the work, so the change does without it if need be.
+        change.whole_patch = self.send_whole_patch(&change).await.unwrap_or_else(|error| {
+            tracing::debug!("{} has no patch of its whole branch: {error:#}", self.id);
+            None
+        });
+        // A journal of format 1 has only the start.
+        let known = if entry.bases.is_empty() { Vec::from_iter(entry.start) } else { entry.bases };
+        if let Some(bundle) = repository
+            .bundle(&change.head, &known, &format!("{}.bundle", self.id), &scratch)
+            .await?
+        {
+            change.bundle = Some(self.worker.upload(bundle.path()).await?.id.to_string());
         }
+        Ok(change)
+    }
+
+    /// Uploads all that a follow-up and the tasks before it have changed together.
+    async fn send_whole_patch(&self, change: &NewChange) -> Result<Option<String>> {
+        let mut task = self.read(self.id).await?.task;
+        let (stack, mut base) = (task.stack(), None);
+        while let Some(earlier) = task.follows {
+            let layer = stack.iter().find(|layer| layer.task == earlier);
+            base = layer.map(|it| it.change.base.clone()).or(base);
+            task = self.read(earlier).await?.task;
+        }
+        let Some(base) = base else { return Ok(None) };
+        let whole = NewChange { base, ..change.clone() };
+        let (name, scratch) = (format!("{}.whole.patch", self.id), self.worker.journal.scratch());
+        let patch = self.repository().await?.patch(&whole, &name, &scratch).await?;
+        Ok(Some(self.worker.upload(patch.path()).await?.id.to_string()))
     }
 }

@@ -1,35 +1,39 @@
 //! Telling the hub how a job ended. Every step can be repeated, and the journal's entry goes last.
 
-use bridge_process::Excerpt;
-use bridge_protocol::{ErrorKind, News, Remark, TaskStatus, Usage, limits, params::Update};
-use bridge_providers::headless::Spending;
+use bridge_protocol::{ErrorKind, News, Remark, TaskStatus, limits, params::Update};
+use bridge_text::Excerpt;
 
 use super::{Job, change::Harvest};
-use crate::{journal::Outcome, verdict};
+use crate::{entry::Outcome, journal::STDOUT, verdict};
 
 impl Job {
     /// `None` is for a task that was cancelled, timed out or passed on while its run was under way.
     pub(super) async fn finish(&self, outcome: Option<Outcome>) {
         if outcome.is_some() {
-            self.note(|entry| entry.outcome.clone_from(&outcome));
+            self.record(|entry| entry.outcome.clone_from(&outcome)).await;
         }
         self.wait_for_processes().await;
         // The hub has turned the worker away, as when its token is rotated. All is left for its next start.
         if self.worker.me().await.is_err() {
             return;
         }
+        self.send_notes().await;
+        self.send_log().await;
+        self.restore_tree().await;
         let harvest = self.harvest().await;
         let mut remarks = self.entry().set_aside;
         remarks.extend(harvest.iter().flat_map(Harvest::remarks));
         let report = Update {
             note: harvest.as_ref().and_then(Harvest::note).and_then(|note| note.parse().ok()),
             change: harvest.as_ref().and_then(|harvest| harvest.sent.clone().ok()),
-            usage: self.usage(),
-            ..self.update()
+            verification: Some(self.entry().verification.findings)
+                .filter(|it| it.findings().count() > 0),
+            ..self.usage_update()
         };
         match outcome {
             Some(outcome) => {
-                self.report(self.judge(outcome, harvest.as_ref()), &remarks, report).await
+                let outcome = self.attach_stdout(self.judge(outcome, harvest.as_ref())).await;
+                self.report(outcome, &remarks, report).await;
             }
             None => self.report_late_change(&remarks, report).await,
         }
@@ -41,7 +45,8 @@ impl Job {
         let entry = self.entry();
         let is_last_word = !entry.has_asked && entry.children.is_empty();
         // The hub keeps a late result as a note.
-        self.finish(entry.outcome.or(entry.last_words.filter(|_| is_last_word))).await;
+        let verdict = entry.verdict.as_ref().map(|verdict| verdict::qualified(verdict, &entry));
+        self.finish(entry.outcome.or(verdict).or(entry.last_words.filter(|_| is_last_word))).await;
     }
 
     fn judge(&self, outcome: Outcome, harvest: Option<&Harvest>) -> Outcome {
@@ -53,6 +58,24 @@ impl Job {
                 "Its run succeeded, but its change did not reach the hub.",
             ),
             false => outcome,
+        }
+    }
+
+    /// Uploads a command's stdout, if that was too long to be the result.
+    async fn attach_stdout(&self, outcome: Outcome) -> Outcome {
+        let path = self.worker.journal.path(self.id, STDOUT);
+        if !tokio::fs::try_exists(&path).await.unwrap_or(false) {
+            return outcome;
+        }
+        match self.worker.upload(&path).await {
+            Ok(file) => {
+                self.entry.lock().files.push(file.id.to_string());
+                outcome
+            }
+            Err(error) => verdict::failure(
+                &format!("Its stdout could not be attached: {error}"),
+                &[&outcome.result],
+            ),
         }
     }
 
@@ -68,6 +91,7 @@ impl Job {
         let is_refused = outcome.result.len() > limits::TEXT_BYTES || {
             let reported = self
                 .worker
+                .link
                 .persist(Update { files: Some(self.entry().files), ..end(&outcome) })
                 .await;
             reported.is_err_and(|it| matches!(it.kind, ErrorKind::Limit | ErrorKind::InvalidParams))
@@ -77,7 +101,7 @@ impl Job {
             let reason =
                 "The result was too large for the hub, or named a file that it does not have.";
             if let Err(error) =
-                self.worker.persist(end(&verdict::failure(reason, &[&outcome.result]))).await
+                self.worker.link.persist(end(&verdict::failure(reason, &[&outcome.result]))).await
             {
                 tracing::warn!("cannot end {}: {error}", self.id);
             }
@@ -92,11 +116,12 @@ impl Job {
     async fn report_late_change(&self, remarks: &[String], report: Update) {
         let update = match report.change {
             Some(_) => Update { note: with_remarks(report.note.as_ref(), remarks), ..report },
-            None if remarks.is_empty() => return,
+            None if remarks.is_empty() && report.usage.is_none() => return,
+            None if remarks.is_empty() => report,
             // A result is all that the hub keeps from a holder whose task has ended.
             None => Update { result: join(remarks).parse().ok(), ..report },
         };
-        if let Err(error) = self.worker.persist(update).await {
+        if let Err(error) = self.worker.link.persist(update).await {
             tracing::info!("{}: {error}", self.id);
         }
     }
@@ -117,16 +142,12 @@ impl Job {
         }
         // Acknowledging the news tells a sender that its order to stop has arrived.
         if let Ok(detail) = detail
+            && detail.news != Some(News::Landing)
             && (detail.task.status != TaskStatus::Pending || detail.news == Some(News::Withdrawn))
         {
             self.acknowledge(&detail).await;
         }
-        self.worker.journal.close(self.id, self.entry().outcome.is_some());
-    }
-
-    fn usage(&self) -> Option<Usage> {
-        let Spending { input_tokens, output_tokens, cost_usd } = self.entry().spending;
-        Some(Usage { input_tokens, output_tokens, cost_usd }).filter(|it| *it != Usage::default())
+        self.worker.journal.close(self.id).await;
     }
 }
 

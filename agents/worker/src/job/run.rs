@@ -1,168 +1,171 @@
-//! One run of the engine for a job: getting it started, how long it may take, and word of its progress.
+//! Following a live run to its end: its events, its sender's notes, its time and its budget.
 
-use std::{future::pending, sync::Arc, time::Duration};
+use std::{convert::Infallible, time::Duration};
 
-use anyhow::Context;
-use backon::{BackoffBuilder, ExponentialBuilder};
-use bridge_protocol::{Error, ErrorKind, TaskDetail, params::Update};
-use bridge_providers::{OUTPUT_DIR, WORKER_URL, headless::Turn};
-use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
+use bridge_protocol::{Error, LogKind};
+use bridge_providers::driver::{Cause, Event, Failure, Input, TurnEnd};
+use tokio::sync::mpsc;
 
-use super::{Job, Site, change::GIT_TIMEOUT};
+use super::{Job, changed, launch::Run, requests::Requests};
 use crate::{
-    engine::{Cue, Run},
-    journal::Entry,
-    relay::Relay,
-    verdict,
-    worker::{PATIENCE, RETRY, Worker},
+    Engine,
+    driver::{Controls, Driver},
+    state::{self, Cue},
 };
 
-/// How often the sender may be told how a run is getting on.
-const PROGRESS_PERIOD: Duration = Duration::from_secs(30);
-/// How a note of progress begins.
-pub(super) const PROGRESS: &str = "At work:";
 const TICK: Duration = Duration::from_millis(200);
 
-/// Why a run did not start.
-enum Setback {
-    /// Any other task would meet it too, as with a full disk.
-    Worker(anyhow::Error),
-    Task(Error),
-}
-
-impl<E: Into<anyhow::Error>> From<E> for Setback {
-    fn from(error: E) -> Self {
-        Self::Worker(error.into())
-    }
+/// Why a run is no longer followed.
+enum Ending {
+    Own(TurnEnd),
+    /// It has reached a limit, for this reason.
+    Limit(String),
+    /// It has waited too long for a person. The answer resumes it.
+    Unanswered,
 }
 
 impl Job {
-    /// An error is the task's own.
-    pub(super) async fn run_once(self: &Arc<Self>, cue: Cue) -> Result<(), Error> {
-        let config = &self.worker.config;
-        let cue = if self.entry().conversation.is_some() { cue } else { Cue::Start };
-        let (run, detail, _relay) = self.start_when_able().await?;
-
-        let Entry { conversation, spending, denied, edits, .. } = self.entry();
-        let turn =
-            watch::Sender::new(Turn { conversation, spending, denied, edits, ..Turn::default() });
-        let timeout = CancellationToken::new();
-        let clock = async {
-            self.out_of_time().await;
-            timeout.cancel();
-            pending().await
+    /// Returns when the run's processes are gone, and the entry says what came of it.
+    pub(super) async fn follow(&self, live: &mut Option<Run>) -> Result<(), Error> {
+        let Some(Run { driver, site, budget_usd, .. }) = live else { return Ok(()) };
+        let (Driver { controls, events, .. }, requests) = (driver, Requests::default());
+        let ending = tokio::select! {
+            ending = self.read_events(events, &requests, *budget_usd) => ending,
+            answered = self.answer_requests(&requests, controls, &site.dir) => answered.map(|()| Ending::Unanswered)?,
+            reason = self.out_of_time(&requests) => Ending::Limit(reason),
+            Err(error) = self.steer(controls) => return Err(error),
         };
-        tokio::select! {
-            () = run.follow(self, &detail.task, cue, &turn, &timeout) => {}
-            () = clock => {}
-            () = self.report_progress(&turn) => {}
-        };
-        let mut turn = turn.borrow().clone();
-        if timeout.is_cancelled() {
-            let limit = humantime::format_duration(config.task_timeout);
-            let cause = format!("It was stopped at the worker's --task-timeout of {limit}.");
-            turn.error = Some(turn.error.map_or(cause.clone(), |error| format!("{cause} {error}")));
-            turn.outage = None;
-        }
-        self.note(|entry| {
-            verdict::conclude(entry, turn, config.engine.is_command(), chrono::Utc::now())
-        });
-        Ok(())
-    }
-
-    /// While the trouble is the worker's own, the task waits and the worker takes no other.
-    async fn start_when_able(self: &Arc<Self>) -> Result<(Run, TaskDetail, Relay), Error> {
-        let mut delays =
-            ExponentialBuilder::new().with_min_delay(RETRY).without_max_times().build();
-        loop {
-            let error = match self.start().await {
-                Ok(started) => {
-                    self.obstacle.lock().take();
-                    return Ok(started);
-                }
-                Err(Setback::Task(error)) => return Err(error),
-                Err(Setback::Worker(error)) => error,
-            };
-            if self.obstacle.lock().is_none() {
-                self.report_obstacle(&format!("{error:#}"), "It goes on when that is mended.")
-                    .await;
+        let last_text = self.stop(live.take()).await;
+        let end = match ending {
+            Ending::Own(end) => end,
+            Ending::Limit(reason) => {
+                TurnEnd { text: last_text, failure: Some(Failure::other(reason)) }
             }
-            tokio::time::sleep(delays.next().unwrap_or(RETRY)).await;
-        }
+            Ending::Unanswered => {
+                self.log_status("The run is ended while it waits. The answer resumes it.");
+                return Ok(());
+            }
+        };
+        self.conclude(end).await
     }
 
-    async fn start(self: &Arc<Self>) -> Result<(Run, TaskDetail, Relay), Setback> {
-        self.wait_for_processes().await;
-        let detail = self.read(self.id).await.map_err(Setback::Task)?;
-        let site = tokio::time::timeout(GIT_TIMEOUT, self.prepare_site()).await;
-        let mut site = site.context("git did not finish")??;
-        let (engine, relay) = (&self.worker.config.engine, Relay::open(self.clone()).await?);
-        site.environment.set(WORKER_URL, &relay.url);
-        site.environment.set("BRIDGE_TASK_ID", self.id.to_string());
-        if engine.is_command() {
-            self.lay_out(&detail, &mut site).await?;
-        } else {
-            site.environment.set(OUTPUT_DIR, self.output_dir(site.worktree.as_ref()).dir);
+    /// Interrupts a run, and returns its last words once its processes are gone.
+    pub(super) async fn stop(&self, live: Option<Run>) -> String {
+        let Some(mut run) = live else { return String::new() };
+        run.driver.controls.send(Input::Interrupt);
+        let unanswered = Requests::default();
+        while let Some(event) = run.driver.events.recv().await {
+            // What the interruption itself denies is not the worker's doing.
+            if matches!(event, Event::Denied { .. } | Event::EditFailed) {
+                continue;
+            }
+            if let Some(end) = self.take_in(event, &unanswered).await {
+                return end.text;
+            }
         }
-        self.note(|entry| (entry.is_running, entry.last_words) = (true, None));
-        let run = engine
-            .start(self, &site)
-            .await
-            .inspect_err(|_| self.note(|entry| entry.is_running = false))?;
-        Ok((run, detail, relay))
+        String::new()
     }
 
-    /// A command has no tools, so it gets its task as a file of JSON, with its files on the disk.
-    async fn lay_out(&self, detail: &TaskDetail, site: &mut Site) -> Result<(), Setback> {
-        let Worker { rest, journal, .. } = &*self.worker;
-        let mut task = serde_json::json!(detail);
-        match self
-            .output_dir(site.worktree.as_ref())
-            .receive_all(rest, &mut task, None, PATIENCE)
-            .await
+    async fn conclude(&self, mut end: TurnEnd) -> Result<(), Error> {
+        if let Some(failure) = end.failure.as_mut().filter(|it| it.asks_for_sign_in())
+            && let Some(Engine::Cli { provider, .. }) = self.engine()
         {
-            // The hub is away, or the folder cannot be written.
-            Some(error) if matches!(error.kind, ErrorKind::Unavailable | ErrorKind::Limit) => {
-                return Err(error.into());
-            }
-            Some(error) => return Err(Setback::Task(error)),
-            None => {}
+            failure.message =
+                format!("{}. It says: {}", provider.signed_out_advice(), failure.message);
         }
-        let path = journal.path(self.id, "task");
-        bridge_disk::write_private(&path, task.to_string())
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        site.environment.set("BRIDGE_TASK_FILE", path);
-        self.acknowledge(detail).await;
-        Ok(())
+        if let Some(Failure { message, cause }) = &end.failure {
+            self.log_status(message.lines().next().unwrap_or_default());
+            if *cause == Cause::KeyRefused {
+                // The key was read at the start, so only a restart can clear this.
+                std::mem::forget(
+                    self.worker
+                        .obstacles
+                        .raise(&format!("{message}. Mend its key, and restart it.")),
+                );
+            }
+        }
+        let (request, is_command) = (self.entry().request, self.is_command());
+        self.record(|entry| state::end_run(entry, end, is_command, chrono::Utc::now())).await;
+        self.withdraw(request).await
     }
 
-    /// Time does not count while the engine waits for other tasks.
-    async fn out_of_time(&self) {
-        while self.entry.lock().seconds_run < self.worker.config.task_timeout.as_secs_f64() {
+    async fn read_events(
+        &self,
+        events: &mut mpsc::Receiver<Event>,
+        requests: &Requests,
+        budget_usd: Option<f64>,
+    ) -> Ending {
+        loop {
+            let spent = self.entry.lock().spending.cost_usd;
+            if let Some(budget) = budget_usd.filter(|budget| spent >= Some(*budget)) {
+                return Ending::Limit(format!("Its budget of ${budget} is spent."));
+            }
+            let Some(event) = events.recv().await else {
+                return Ending::Limit("Its driver failed.".into());
+            };
+            if let Some(end) = self.take_in(event, requests).await {
+                return Ending::Own(end);
+            }
+        }
+    }
+
+    /// Returns the end of the run, if the event is that.
+    async fn take_in(&self, event: Event, requests: &Requests) -> Option<TurnEnd> {
+        match event {
+            Event::Started(id) => self.record(|entry| entry.conversation = Some(id)).await,
+            Event::Text(text) => self.log(LogKind::Text, text),
+            Event::Output(text) => self.log(LogKind::Output, text),
+            Event::Stderr(text) => self.log(LogKind::Stderr, text),
+            Event::Tool { summary, is_edit } => {
+                self.entry.lock().edits.tried += u32::from(is_edit);
+                self.log(LogKind::Tool, summary);
+            }
+            Event::Request { id, request } => requests.add(id, request),
+            Event::Withdrawn(id) => requests.remove(&id),
+            Event::Denied { tool, is_edit } => {
+                self.log(LogKind::Approval, format!("Its own rules denied {tool}."));
+                let mut entry = self.entry.lock();
+                entry.edits.denied += u32::from(is_edit);
+                entry.denied.insert(tool);
+            }
+            Event::EditFailed => self.entry.lock().edits.denied += 1,
+            Event::Usage(tally) => self.record_spending(tally.spent, Some(tally.meter)).await,
+            Event::End(end) => return Some(end),
+        }
+        None
+    }
+
+    /// Tells the agent of each new note. If the run ends before it has read one, the state machine
+    /// starts another for that.
+    async fn steer(&self, controls: &Controls) -> Result<Infallible, Error> {
+        if self.is_command() {
+            return std::future::pending().await;
+        }
+        let (mut changes, mut told) = (self.worker.link.changes(), self.entry().last_note);
+        loop {
+            let note = state::unread_note(&self.read(self.id).await?);
+            if note.is_some() && note != told {
+                told = note;
+                self.record(state::reopen).await;
+                self.log_status("The agent is told of a new note.");
+                controls.send(Input::Message(Cue::Note.news(self.id)));
+            }
+            changed(&mut changes).await;
+        }
+    }
+
+    /// Returns the reason. Time does not count while the run waits for other tasks or for a person.
+    async fn out_of_time(&self, requests: &Requests) -> String {
+        let limit = self.worker.config.task_timeout;
+        while self.entry.lock().seconds_run < limit.as_secs_f64() {
             tokio::time::sleep(TICK).await;
-            if !self.slot.is_lent() {
+            if !self.slot.is_lent() && requests.is_empty() {
                 self.entry.lock().seconds_run += TICK.as_secs_f64();
             }
         }
-    }
-
-    async fn report_progress(&self, turn: &watch::Sender<Turn>) {
-        let (mut turns, mut reported) = (turn.subscribe(), 0);
-        // The first call is the one that reads the task.
-        while let Ok(turn) =
-            turns.wait_for(|turn| turn.tool_calls > reported.max(1)).await.map(|it| it.clone())
-        {
-            reported = turn.tool_calls;
-            self.note(|entry| entry.conversation = turn.conversation);
-            let note =
-                format!("{PROGRESS} {reported} tool calls so far, the latest {}.", turn.last_tool);
-            self.worker
-                .link
-                .try_call(Update { note: note.parse().ok(), ..self.update() })
-                .await
-                .ok();
-            tokio::time::sleep(PROGRESS_PERIOD).await;
-        }
+        format!(
+            "It was stopped at the worker's --task-timeout of {}.",
+            humantime::format_duration(limit)
+        )
     }
 }

@@ -8,14 +8,12 @@ use std::{
 use anyhow::{Context, Result};
 use bridge_client::OutputDir;
 use bridge_process::{Environment, Group};
+use bridge_protocol::Task;
 use bridge_workspace::{Repository, Worktree};
 use tokio::process::Command;
 
 use super::Job;
-use crate::journal::WorktreeRef;
-
-/// These name the terminal of whoever started the worker, where a run must not ask for a password.
-const TERMINAL_VARIABLES: [&str; 2] = ["GPG_TTY", "SSH_TTY"];
+use crate::entry::WorktreeRef;
 
 pub(crate) struct Site {
     pub(crate) dir: PathBuf,
@@ -38,22 +36,31 @@ impl Site {
 }
 
 impl Job {
-    /// Makes the job's worktree, if it is to have one and has none.
-    pub(super) async fn prepare_site(&self) -> Result<Site> {
-        let mut environment = Environment::default();
-        // The child acts through the worker, for one task. It has no need of the hub's token.
-        let unwanted = bridge_protocol::SECRET_SETTINGS
-            .into_iter()
-            .chain(TERMINAL_VARIABLES)
-            .chain(["OLDPWD"]);
-        unwanted.for_each(|name| environment.remove(name));
-        environment.set("SSH_ASKPASS_REQUIRE", "never");
+    /// The variables of all that the job starts.
+    pub(super) fn environment(&self) -> Result<Environment> {
+        let mut environment = self.worker.environment();
         self.processes().admit(&mut environment).context("cannot write to the journal")?;
+        environment.set("BRIDGE_TASK_ID", self.id.to_string());
+        Ok(environment)
+    }
 
-        let mut worktree = self.usable_worktree().await?;
+    /// Makes the job's worktree, if it is to have one and has none. With its `task`, a follow-up takes over
+    /// the worktree of the task before it.
+    pub(super) async fn prepare_site(&self, task: Option<&Task>) -> Result<Site> {
+        let (mut environment, mut worktree) =
+            (self.environment()?, self.usable_worktree(task).await?);
         if let Some(worktree) = &mut worktree {
             worktree.check_out(&environment).await.context("cannot make a worktree")?;
             worktree.enclose(&mut environment);
+            if let Some(files) = bridge_text::list_some(worktree.owners_settings()) {
+                let words = format!(
+                    "These settings are the worker's owner's, and not the commit's: {files}."
+                );
+                let mut entry = self.entry.lock();
+                if !entry.briefing.contains(&words) {
+                    entry.briefing.push(words);
+                }
+            }
         }
         let dir = self.dir_in(worktree.as_ref());
         environment.set("PWD", &dir);
@@ -89,24 +96,37 @@ impl Job {
         self.repository().await?.worktree(name)
     }
 
-    async fn usable_worktree(&self) -> Result<Option<Worktree>> {
+    async fn usable_worktree(&self, task: Option<&Task>) -> Result<Option<Worktree>> {
         if let Some(known) = &self.entry().worktree {
             match self.open_worktree(known).await {
                 Ok(worktree) if worktree.is_usable() => return Ok(Some(worktree)),
                 _ => self.set_worktree_aside().await,
             }
         }
-        let Some(repository) = &self.worker.repository else { return Ok(None) };
+        let (Some(repository), Some(start)) = (&self.worker.repository, self.entry().start) else {
+            return Ok(None);
+        };
         if repository.is_overgrown() {
             self.worker.prune_worktrees().await;
         }
-        let start = match self.entry().start {
-            Some(start) => start,
-            None => repository.head().await?,
+        let name = self.id.to_string();
+        let earlier = match task {
+            Some(task) => self.followed_entry(task).await,
+            None => None,
         };
-        let worktree =
-            repository.reserve(&self.id.to_string(), self.worker.journal.dir(), &start).await?;
-        self.note_worktree(&worktree);
+        let resumed = match earlier.and_then(|it| it.worktree.zip(it.taken)) {
+            Some((known, taken)) => {
+                repository
+                    .resume(&name, &known.name, &known.path, &taken.change.branch, &start)
+                    .await?
+            }
+            None => None,
+        };
+        let worktree = match resumed {
+            Some(worktree) => worktree,
+            None => repository.reserve(&name, self.worker.journal.dir(), &start).await?,
+        };
+        self.record_worktree(&worktree).await;
         Ok(Some(worktree))
     }
 
@@ -122,16 +142,17 @@ impl Job {
         let name = format!("{}{suffix}", self.id);
         let mut worktree = self.repository().await?.adopt(&name, path, start).await?;
         worktree.check_out(&Environment::default()).await?;
-        self.note_worktree(&worktree);
+        self.record_worktree(&worktree).await;
         Ok(())
     }
 
-    fn note_worktree(&self, worktree: &Worktree) {
-        self.note(|entry| {
+    async fn record_worktree(&self, worktree: &Worktree) {
+        self.record(|entry| {
             entry.worktree =
                 Some(WorktreeRef { name: worktree.name().into(), path: worktree.path().into() });
             (entry.start, entry.format_1_base) = (Some(worktree.start().into()), None);
-        });
+        })
+        .await;
     }
 
     fn dir_in(&self, worktree: Option<&Worktree>) -> PathBuf {

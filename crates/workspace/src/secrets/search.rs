@@ -5,13 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{PATTERNS, is_usually_secret};
+use super::{is_usually_secret, patterns};
 
-/// These are large, and hold only what was published or committed.
-const PASSED_OVER: [&str; 2] = ["node_modules", ".git/objects"];
+/// These folders are large, and hold only what was published or committed.
+const SKIPPED_FOLDERS: [&str; 2] = ["node_modules", ".git/objects"];
 
 /// The files under `root` that are usually secret or that `is_forbidden`, and the links to such
-/// files. A folder in which every file would be one is given in their place.
+/// files. A folder in which any file would be secret is returned in place of its files.
 pub fn find(root: &Path, is_forbidden: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let is_hidden = |path: &Path| {
         is_usually_secret(path.strip_prefix(root).unwrap_or(path)) || is_forbidden(path)
@@ -21,14 +21,16 @@ pub fn find(root: &Path, is_forbidden: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
             let is_folder = kind.is_dir() || (kind.is_symlink() && path.is_dir());
-            let hides = |path: &Path| match is_folder {
-                true => is_hidden(&path.join("any")),
-                false => is_hidden(path) && !is_plain_git_config(path),
+            let hides = |path: &Path| {
+                if is_folder {
+                    return is_hidden(&path.join("any"));
+                }
+                is_hidden(path) && !is_git_config_without_login(path)
             };
             if hides(&path) || (kind.is_symlink() && path.canonicalize().is_ok_and(|it| hides(&it)))
             {
                 found.push(path);
-            } else if kind.is_dir() && !PASSED_OVER.iter().any(|name| path.ends_with(name)) {
+            } else if kind.is_dir() && !SKIPPED_FOLDERS.iter().any(|name| path.ends_with(name)) {
                 folders.push(path);
             }
         }
@@ -38,16 +40,20 @@ pub fn find(root: &Path, is_forbidden: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
 
 /// The secrets at their usual places in a home or a data directory, which is too large to search.
 pub fn find_at_top(dir: &Path) -> Vec<PathBuf> {
-    let places = PATTERNS.iter().map(|it| (it.trim_start_matches("**/"), it.ends_with('/')));
+    let places = patterns().map(|it| (it.trim_start_matches("**/"), it.ends_with('/')));
     let paths = places.map(|(name, is_folder)| (dir.join(name.trim_end_matches('/')), is_folder));
     let is_there = |(path, is_folder): &(PathBuf, bool)| {
-        if *is_folder { path.is_dir() } else { path.is_file() && !is_plain_git_config(path) }
+        if *is_folder {
+            path.is_dir()
+        } else {
+            path.is_file() && !is_git_config_without_login(path)
+        }
     };
     paths.filter(is_there).map(|(path, _)| path).collect()
 }
 
 /// Git does not run if it cannot read its settings, so they are hidden only if they hold a login.
-fn is_plain_git_config(path: &Path) -> bool {
+fn is_git_config_without_login(path: &Path) -> bool {
     let holds_login = |line: &str| {
         let host = line.split_once("://").filter(|(scheme, _)| !scheme.ends_with("ssh"));
         host.is_some_and(|(_, rest)| rest.split('/').next().is_some_and(|it| it.contains('@')))

@@ -12,8 +12,8 @@ use super::{REGISTRY_LOCK, Record, Stage, Worktree, submodules};
 use crate::{Repository, git::Git};
 
 impl Repository {
-    /// Claims a name, a folder in `home` and the name of a branch for a task. Whatever an earlier run
-    /// of the task has left keeps its own, and this one gets `-2`, `-3` and so on.
+    /// Claims a name, a folder in `home` and the name of a branch for a task. If an earlier run of
+    /// the task has left a worktree or a branch, the new names end in `-2`, `-3` and so on.
     pub async fn reserve(&self, task: &str, home: &Path, start: &str) -> Result<Worktree> {
         let state_dir = self.create_state_dir()?;
         // Beside a branch named `agent-bridge`, git allows no `agent-bridge/…`.
@@ -23,7 +23,7 @@ impl Repository {
             let suffix = if number == 1 { String::new() } else { format!("-{number}") };
             let (name, path) =
                 (format!("{task}{suffix}"), home.join(format!("{task}.tree{suffix}")));
-            // The worker died before it could note this one.
+            // A worker reserved this worktree, and died before it could put that in its journal.
             if let Ok(unused) = self.worktree(&name)
                 && matches!(unused.record.stage, Stage::Reserved)
                 && unused.path() == path
@@ -42,7 +42,7 @@ impl Repository {
                     claimed.with_context(|| format!("cannot write to {}", state_dir.display()))?
                 }
             }
-            let mut worktree = self.unopened(&name, path, branch, start);
+            let mut worktree = self.new_worktree(&name, path, branch, start);
             if let Err(error) = worktree.advance(Stage::Reserved).await {
                 fs::remove_dir(worktree.state_dir())?;
                 return Err(error);
@@ -52,9 +52,9 @@ impl Repository {
         anyhow::bail!("the task has too many worktrees")
     }
 
-    /// Makes a record for a worktree that has none, as those of a format 1 journal do not.
+    /// Makes a record for a worktree from a format 1 journal, which has none.
     pub async fn adopt(&self, name: &str, path: PathBuf, start: &str) -> Result<Worktree> {
-        let mut worktree = self.unopened(name, path, format!("agent-bridge/{name}"), start);
+        let mut worktree = self.new_worktree(name, path, format!("agent-bridge/{name}"), start);
         let dir_name = worktree.path().file_name().unwrap_or_default();
         worktree.record.git_dir = self.common_dir.join("worktrees").join(dir_name);
         fs::create_dir_all(self.create_state_dir()?.join(name))?;
@@ -62,8 +62,14 @@ impl Repository {
         Ok(worktree)
     }
 
-    fn unopened(&self, name: &str, path: PathBuf, branch: String, start: &str) -> Worktree {
-        let (git_dir, submodules, users_branch) = Default::default();
+    pub(super) fn new_worktree(
+        &self,
+        name: &str,
+        path: PathBuf,
+        branch: String,
+        start: &str,
+    ) -> Worktree {
+        let (git_dir, submodules, users_branch, follow_up, furnishings) = Default::default();
         let record = Record {
             path,
             branch,
@@ -71,6 +77,8 @@ impl Repository {
             git_dir,
             submodules,
             users_branch,
+            follow_up,
+            furnishings,
             stage: Stage::Reserved,
         };
         Worktree { repository: self.clone(), name: name.into(), record }
@@ -78,10 +86,11 @@ impl Repository {
 }
 
 impl Worktree {
-    /// Puts its files in place, unless they are. `environment` is added for the commands that may
+    /// Checks the files out, unless that is done. `environment` is added for the commands that may
     /// take long, so that they can be made members of the run's process group.
     pub async fn check_out(&mut self, environment: &Environment) -> Result<()> {
-        // Its folder was deleted while its task waited. Half a new checkout must not pass for work.
+        // The folder was deleted while the task waited. The record goes back a stage, so that a
+        // crash during the new checkout leaves nothing that passes for a run's work.
         if matches!(self.record.stage, Stage::Open) && !self.path().exists() {
             self.advance(Stage::Reserved).await?;
         }
@@ -93,8 +102,9 @@ impl Worktree {
                 .await?;
             self.record.submodules =
                 submodules::populate(&self.repository.top, self.path(), environment).await?;
-            let branch = self.repository.git().run(["symbolic-ref", "--quiet", "--short", "HEAD"]);
-            self.record.users_branch = branch.optional().await?;
+            self.record.users_branch = self.repository.branch().await?;
+            self.record.furnishings = Default::default();
+            self.furnish().await?;
             self.advance(Stage::Open).await?;
         }
         fs::create_dir_all(self.working_dir())?;
@@ -104,10 +114,11 @@ impl Worktree {
     async fn register(&mut self) -> Result<()> {
         let (git, branch) = (self.repository.bare(), self.branch_ref());
         if git.resolve(&branch).await?.is_none() {
-            // The empty old value means that it must still not exist.
+            // The empty old value means that the branch must still not exist.
             git.run(["update-ref", &branch, self.start(), ""]).succeed().await?;
         }
-        // An earlier try was cut short. The two `--force` take over what git still knows of it.
+        // An earlier try may have been cut short. Its folder is deleted, and the two `--force` take
+        // over git's entry for it.
         super::prune::delete(self.path()).await?;
         let lock = self.repository.lock(REGISTRY_LOCK).await?;
         let add = self.repository.git().run([

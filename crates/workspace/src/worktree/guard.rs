@@ -1,7 +1,7 @@
-//! Keeps a run's own git commands off what a worktree shares with the user's checkout: branches, tags,
-//! the stash and the settings. It is a guard against accidents, and no sandbox.
+//! Keeps a run's own git commands off what a worktree shares with the user's checkout: branches,
+//! tags, the stash and the settings. It is a guard against accidents, and no sandbox.
 //!
-//! Git asks a hook before it moves a ref. The few commands that ask none go through a wrapper.
+//! Git asks a hook before it moves a ref. The few commands that ask no hook go through a wrapper.
 
 use std::{
     collections::BTreeSet,
@@ -19,8 +19,8 @@ use super::Worktree;
 use crate::git::Git;
 
 const HOOKS: [&str; 3] = ["reference-transaction", "post-checkout", "pre-push"];
-/// Packing refs looks to a hook like deleting them, and is for the user's own git to do.
-const NO_UPKEEP: &str = "[gc]\nauto = 0\npackRefs = false\n[maintenance]\nauto = false\n";
+/// Packing refs looks to a hook like deleting them, so that is left to the user's own git.
+const NO_MAINTENANCE: &str = "[gc]\nauto = 0\npackRefs = false\n[maintenance]\nauto = false\n";
 
 impl Worktree {
     /// The guard takes the place of the repository's hooks, and so it passes each call on to them.
@@ -51,14 +51,15 @@ impl Worktree {
         // `settings` holds what the run has set with `git config`.
         let hooks =
             state.join("hooks").to_string_lossy().replace('\\', r"\\").replace('"', r#"\""#);
-        let config =
-            format!("[include]\npath = settings\n[core]\nhooksPath = \"{hooks}\"\n{NO_UPKEEP}");
+        let config = format!(
+            "[include]\npath = settings\n[core]\nhooksPath = \"{hooks}\"\n{NO_MAINTENANCE}"
+        );
         Ok(fs::write(state.join("config"), config)?)
     }
 
-    /// Has git read the guard's settings in this repository's worktrees, also in any that the run
+    /// Makes git read the guard's settings in this repository's worktrees, also in any that the run
     /// makes, with no change to the user's own.
-    pub(super) fn turn_guard_on(&self, environment: &mut Environment) {
+    pub(super) fn enable_guard(&self, environment: &mut Environment) {
         // This is the variable behind `git -c`. Codex would strip `GIT_CONFIG_KEY_0` for its name.
         const SETTINGS: &str = "GIT_CONFIG_PARAMETERS";
         let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
@@ -98,7 +99,9 @@ impl Worktree {
 }
 
 fn write_script(path: &Path, parts: [&str; 2]) -> io::Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
+    if let Some(dir) = path.parent() {
+        fs::create_dir_all(dir)?;
+    }
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o755);

@@ -1,5 +1,6 @@
-//! Which commits are a run's own, which commit they build on, and which of them it walked away from.
-//! A run may switch, rebase and merge as it likes, so these are read from the worktree's reflog.
+//! Which commits are a run's own, which commit they build on, and which of them it walked away
+//! from. A run may switch, rebase and merge as it likes, so these are read from the worktree's
+//! reflog.
 
 use std::collections::HashSet;
 
@@ -8,9 +9,9 @@ use anyhow::Result;
 use crate::{git::Git, patch};
 
 /// Where `HEAD` has been, oldest first.
-pub(super) struct Reflog(Vec<Step>);
+pub(super) struct Reflog(Vec<Entry>);
 
-struct Step {
+struct Entry {
     commit: String,
     /// Such as `commit (amend): Fix it`, or `pull --rebase (pick): Fix it`.
     message: String,
@@ -23,7 +24,7 @@ pub(super) struct History<'a> {
     /// The commit that the worktree was made from.
     start: &'a str,
     branch: &'a str,
-    /// The commits that are known to be its own.
+    /// The commits that are known to be the run's own.
     claimed: HashSet<String>,
 }
 
@@ -33,7 +34,7 @@ pub(super) struct Commit {
     parents: Vec<String>,
 }
 
-impl Step {
+impl Entry {
     fn action(&self) -> &str {
         self.message.split(": ").next().unwrap_or_default()
     }
@@ -51,8 +52,8 @@ impl Step {
             || self.message.contains(": Merge made by")
     }
 
-    /// Whether the work of the commit before it lives on in what follows.
-    fn carries_on(&self) -> bool {
+    /// Whether the work of the previous entry's commit is part of what follows.
+    fn keeps_previous_work(&self) -> bool {
         ["commit", "cherry-pick", "revert", "am", "merge", "pull", "rebase"].contains(&self.verb())
     }
 
@@ -77,36 +78,36 @@ impl Reflog {
             "HEAD",
             "--",
         ]);
-        let step = |line: &String| {
+        let entry = |line: &String| {
             line.split_once(' ')
-                .map(|(commit, message)| Step { commit: commit.into(), message: message.into() })
+                .map(|(commit, message)| Entry { commit: commit.into(), message: message.into() })
         };
-        Ok(Self(lines.lines().await?.iter().rev().filter_map(step).collect()))
+        Ok(Self(lines.lines().await?.iter().rev().filter_map(entry).collect()))
     }
 
-    pub(super) fn made(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(|step| step.made_its_commit()).map(|step| &*step.commit)
+    pub(super) fn commits_made(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|entry| entry.made_its_commit()).map(|entry| &*entry.commit)
     }
 
     /// The commits that `HEAD` left by a checkout, a reset or the like.
-    fn left(&self) -> impl Iterator<Item = &str> {
-        self.moves().filter(|(_, step)| !step.carries_on()).map(|(from, _)| from)
+    fn abandoned(&self) -> impl Iterator<Item = &str> {
+        self.moves().filter(|(_, entry)| !entry.keeps_previous_work()).map(|(from, _)| from)
     }
 
     /// The commits that an amend or a rebase replaced with others.
     fn rewritten(&self) -> HashSet<&str> {
         let mut rewritten = HashSet::new();
-        for (from, step) in self.moves() {
-            if step.rewrites() {
+        for (from, entry) in self.moves() {
+            if entry.rewrites() {
                 rewritten.insert(from);
-            } else if step.action().ends_with("(abort)") {
-                rewritten.remove(&*step.commit);
+            } else if entry.action().ends_with("(abort)") {
+                rewritten.remove(&*entry.commit);
             }
         }
         rewritten
     }
 
-    fn moves(&self) -> impl Iterator<Item = (&str, &Step)> {
+    fn moves(&self) -> impl Iterator<Item = (&str, &Entry)> {
         let pairs = self.0.iter().zip(self.0.iter().skip(1));
         pairs.filter(|(from, to)| from.commit != to.commit).map(|(from, to)| (&*from.commit, to))
     }
@@ -114,33 +115,35 @@ impl Reflog {
 
 impl<'a> History<'a> {
     pub(super) fn new(git: Git, reflog: Reflog, start: &'a str, branch: &'a str) -> Self {
-        let claimed = reflog.made().map(String::from).collect();
+        let claimed = reflog.commits_made().map(String::from).collect();
         Self { git, reflog, start, branch, claimed }
     }
 
-    /// The commit of what the run left uncommitted, which is in no reflog.
+    /// Adds the commit that we made of what the run left uncommitted. It is in no reflog.
     pub(super) fn add_last_commit(&mut self, commit: Option<&str>, concludes_a_merge: bool) {
         let message = if concludes_a_merge { "commit (merge)" } else { "commit" };
-        self.reflog.0.extend(commit.map(|it| Step { commit: it.into(), message: message.into() }));
+        self.reflog.0.extend(commit.map(|it| Entry { commit: it.into(), message: message.into() }));
         self.claimed.extend(commit.map(String::from));
     }
 
-    /// To merge a branch is work, and what it brings is part of the change. To catch up with the
-    /// user's own branch, here or on a remote, is not.
+    /// Counts the commits that the run merged as its own, so that they are part of the change.
+    /// Those of the user's own branch, here or on a remote, are left out: merging them is only
+    /// catching up.
     pub(super) async fn claim_merged_branches(&mut self, users_branch: Option<&str>) -> Result<()> {
         let users = users_branch
             .iter()
             .flat_map(|it| [format!("refs/heads/{it}"), format!("--glob=refs/remotes/*/{it}")]);
-        for (from, step) in self.reflog.moves().filter(|(_, step)| step.merges()) {
+        for (from, entry) in self.reflog.moves().filter(|(_, entry)| entry.merges()) {
             let brought =
-                self.git.run(["rev-list", "--ignore-missing", &step.commit, "--not", from]);
+                self.git.run(["rev-list", "--ignore-missing", &entry.commit, "--not", from]);
             self.claimed.extend(brought.args(users.clone()).lines().await?);
         }
         Ok(())
     }
 
-    /// The run's own commits that `tips` have and `others` lack, oldest first. A commit is its own
-    /// if it was made or merged here, builds on one that was, or is on no other branch or tag.
+    /// The run's own commits that `tips` have and `others` lack, oldest first. A commit is the
+    /// run's own if it was made or merged here, builds on one that was, or is on no other branch or
+    /// tag.
     pub(super) async fn own_commits(&self, tips: &[&str], others: &[&str]) -> Result<Vec<Commit>> {
         let list = |options: &[&str]| {
             let list = self.git.run(["rev-list"]).args(options).args(tips);
@@ -152,12 +155,12 @@ impl<'a> History<'a> {
 
         let mut own = self.claimed.clone();
         // Reading every ref costs more with each task's branch, and is seldom needed.
-        if !commits.iter().all(|commit| commit.is_or_follows(&mut own)) {
+        if !commits.iter().all(|commit| commit.add_if_descendant(&mut own)) {
             let other_refs =
                 [&format!("--exclude={}", self.branch), "--branches", "--tags", "--remotes"];
             own.extend(list(&[]).args(other_refs).lines().await?);
         }
-        commits.retain(|commit| commit.is_or_follows(&mut own));
+        commits.retain(|commit| commit.add_if_descendant(&mut own));
         Ok(commits)
     }
 
@@ -169,29 +172,31 @@ impl<'a> History<'a> {
         if foreign.iter().all(|parent| *parent == self.start) {
             return Ok(self.start.into());
         }
-        // After a rebase or a merge, the newest of the branch that it started on.
+        // After a rebase or a merge, the base is the newest commit of the branch that the run
+        // started on.
         let newest = self.git.run(["merge-base", "--independent"]).args(&foreign).lines().await?;
         for commit in &newest {
-            if self.is_ancestor(self.start, commit).await? {
+            if self.git.is_ancestor(self.start, commit).await? {
                 return Ok(commit.clone());
             }
         }
         let base =
             foreign.into_iter().find(|parent| newest.contains(parent)).map_or(self.start, |it| it);
         // The run went back in time. It may have worked on an older commit, or amended the user's.
-        let is_amended = self.is_ancestor(base, self.start).await?
+        let is_amended = self.git.is_ancestor(base, self.start).await?
             && self.distance(self.start, head).await? < self.distance(base, head).await?;
         Ok(if is_amended { self.start } else { base }.into())
     }
 
-    /// The tips of the run's own work that the change lacks. `tips` are places to look besides the reflog.
+    /// The tips of the run's own work that the change lacks. `tips` are places to look besides the
+    /// reflog.
     pub(super) async fn left_behind(
         &self,
         tips: &[&str],
         head: &str,
         own: &[Commit],
     ) -> Result<Vec<String>> {
-        let left: Vec<_> = self.reflog.left().collect();
+        let left: Vec<_> = self.reflog.abandoned().collect();
         let superseded: Vec<_> = self.reflog.rewritten().into_iter().chain([head]).collect();
         // Commits that were squashed live on under another id.
         let trees: HashSet<_> = own.iter().map(|commit| &commit.tree).collect();
@@ -210,10 +215,6 @@ impl<'a> History<'a> {
         self.git.run(["merge-base", "--independent"]).args(lacking).lines().await
     }
 
-    async fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
-        Ok(self.git.run(["merge-base", "--is-ancestor", older, newer]).optional().await?.is_some())
-    }
-
     async fn distance(&self, from: &str, to: &str) -> Result<(u32, u32)> {
         let change = patch::measure(&self.git, from, to, self.branch).await?;
         Ok((change.files_changed, change.insertions.saturating_add(change.deletions)))
@@ -226,8 +227,9 @@ impl Commit {
         Some(Self { id: ids.next()?, tree: ids.next()?, parents: ids.collect() })
     }
 
-    /// Whether it is in the set or has a parent there, in which case it is added.
-    fn is_or_follows(&self, set: &mut HashSet<String>) -> bool {
+    /// Adds the commit to `set` if one of its parents is there. Returns whether it is in the set
+    /// now.
+    fn add_if_descendant(&self, set: &mut HashSet<String>) -> bool {
         if self.parents.iter().any(|parent| set.contains(parent)) {
             set.insert(self.id.clone());
         }

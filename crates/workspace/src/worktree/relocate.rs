@@ -1,4 +1,4 @@
-//! Whatever tells a run where it is must say the worktree, and not the user's checkout.
+//! Points a run's variables and arguments at its worktree, where they name the user's checkout.
 
 use std::{
     env,
@@ -11,14 +11,11 @@ use bridge_process::Environment;
 use super::Worktree;
 use crate::git::LOCATION_VARIABLES;
 
-/// Set by shells, build tools, CI systems and agent CLIs to the project that they were started in.
-const PLACES: [&str; 10] = [
+/// Shells, build tools and CI systems set these to the project that they were started in.
+const PROJECT_VARIABLES: [&str; 7] = [
     "AGENT_PROJECT_DIR",
     "CARGO_MANIFEST_DIR",
     "CI_PROJECT_DIR",
-    "CLAUDE_PROJECT_DIR",
-    "GEMINI_CWD",
-    "GEMINI_PROJECT_DIR",
     "GITHUB_WORKSPACE",
     "INIT_CWD",
     "npm_config_local_prefix",
@@ -32,7 +29,8 @@ impl Worktree {
     /// Changes the environment of a run, so that its programs and its git stay in the worktree.
     pub fn enclose(&self, environment: &mut Environment) {
         LOCATION_VARIABLES.into_iter().for_each(|name| environment.remove(name));
-        for name in PLACES {
+        let of_clis = bridge_providers::footprints().flat_map(|cli| cli.project_variables);
+        for name in PROJECT_VARIABLES.iter().chain(of_clis) {
             if let Some(place) = environment.get(name).and_then(|it| self.counterpart(it.as_ref()))
             {
                 environment.set(name, place);
@@ -48,7 +46,7 @@ impl Worktree {
         if let Some(parent) = self.path().parent() {
             environment.set("GIT_CEILING_DIRECTORIES", parent);
         }
-        self.turn_guard_on(environment);
+        self.enable_guard(environment);
     }
 
     /// The same place in the worktree, for an absolute path into the user's checkout.
@@ -62,7 +60,8 @@ impl Worktree {
         self.counterpart(&path).filter(|copy| copy.exists()).unwrap_or(path)
     }
 
-    /// A command's argument, with a path into the user's checkout replaced. It may be `--flag=PATH`.
+    /// A command's argument, with a path into the user's checkout replaced. It may be
+    /// `--flag=PATH`.
     pub fn argument(&self, argument: &OsStr) -> OsString {
         let with_flag = argument
             .to_str()
@@ -72,7 +71,7 @@ impl Worktree {
             Some((flag, value)) => (OsString::from(format!("{flag}=")), Path::new(value)),
             None => (OsString::new(), Path::new(argument)),
         };
-        // A path that is nowhere yet is one to write to.
+        // A path that exists in neither place is an output, which belongs in the worktree.
         let is_meant = |copy: &PathBuf| copy.exists() || !path.exists();
         moved.push(self.counterpart(path).filter(is_meant).as_deref().unwrap_or(path));
         moved

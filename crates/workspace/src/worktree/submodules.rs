@@ -1,5 +1,5 @@
 //! Submodules. A worktree has those that the user's checkout has, each as a clone that borrows the
-//! objects of the user's. So it needs no network, and nothing in it leads back to the user's.
+//! objects of the user's. So no network is needed, and no remote leads back to the user's clone.
 
 use std::path::{Path, PathBuf};
 
@@ -8,12 +8,12 @@ use bridge_process::Environment;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::{edits::IndexEntry, history::Reflog};
+use super::{history::Reflog, index::IndexEntry};
 use crate::git::{Git, records};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Submodule {
-    /// From the top of the worktree, even if it is within another submodule.
+    /// The path starts at the top of the worktree, even within another submodule.
     pub(super) path: PathBuf,
 }
 
@@ -55,7 +55,7 @@ async fn clone(from: &Path, to: &Path, commit: &str, environment: &Environment) 
         Some(url) => git.run(["remote", "set-url", "--", "origin", &url]).succeed().await?,
         None => git.run(["remote", "remove", "origin"]).succeed().await?,
     }
-    // The user has pulled, and has not updated the submodule since.
+    // The commit is missing if the user has pulled, and has not updated the submodule since.
     if git.resolve(&format!("{commit}^{{commit}}")).await?.is_none() {
         git.run(["fetch", "--quiet", "origin", commit]).supervised(environment).await?;
     }
@@ -63,7 +63,7 @@ async fn clone(from: &Path, to: &Path, commit: &str, environment: &Environment) 
 }
 
 impl Submodule {
-    /// Whether it has edits, stashes or commits. A patch of the outer repository carries none of those.
+    /// Whether the submodule has edits, stashes or commits, none of which the outer patch carries.
     pub(super) async fn has_work(&self, tree: &Path) -> Result<bool> {
         let dir = tree.join(&self.path);
         if !dir.join(".git").exists() {
@@ -73,7 +73,7 @@ impl Submodule {
         let status = git.run(["status", "--porcelain", "--untracked-files=normal"]).bytes().await?;
         Ok(!status.is_empty()
             || git.resolve("refs/stash").await?.is_some()
-            || Reflog::read(&git).await?.made().next().is_some())
+            || Reflog::read(&git).await?.commits_made().next().is_some())
     }
 }
 

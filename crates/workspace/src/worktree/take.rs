@@ -1,12 +1,13 @@
 //! Taking the change out of a worktree whose run has ended.
 //!
-//! First everything is worked out, which only adds objects. That is recorded, and only then do refs
-//! move. So a second take, after a crash, comes to the same change.
+//! A take first makes a [`Plan`], which only adds objects to the repository. The plan is recorded,
+//! and only then do refs move. So a second take, after a crash, comes to the same change.
 
 use std::{fmt, fs, io, path::PathBuf};
 
 use anyhow::Result;
 use bridge_protocol::NewChange;
+use bridge_text::list_some;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -17,8 +18,6 @@ use crate::patch;
 
 /// Each of these files marks an operation that lacks only its `git commit`.
 const UNCOMMITTED_OPERATIONS: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
-/// How many names a [`Leftover`] keeps.
-const NAMES: usize = 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Taken {
@@ -35,28 +34,30 @@ pub enum Leftover {
     OpenRebase,
     /// The branches on which commits and stashes were saved.
     Commits(String),
+    /// Inner repositories and submodules that have work in them.
     Repositories(String),
     /// Ignored files, which are all that the run made.
     IgnoredFiles(String),
 }
 
+/// The outcome of a take, and the refs that must move for it.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Ending {
+pub(super) struct Plan {
     pub(super) taken: Taken,
     /// Where `HEAD` is left.
     pub(super) head: String,
-    moves: Vec<Move>,
+    moves: Vec<BranchMove>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Move {
+struct BranchMove {
     branch: String,
-    /// `None` if it is new.
+    /// `None` for a new branch.
     from: Option<String>,
     to: String,
 }
 
-/// What became of the files.
+/// The result of committing a run's uncommitted edits.
 #[derive(Default)]
 struct Committed {
     /// `None` if there was nothing to commit, or the files are in no state for it.
@@ -66,33 +67,33 @@ struct Committed {
 
 impl Worktree {
     /// Commits what the run left, moves the task's branch there, and detaches `HEAD`. The run's
-    /// processes must be gone. `inputs` are the files that were put there for it.
+    /// processes must be gone. `inputs` are the files that were downloaded for the task.
     ///
-    /// `None` means that it was never checked out, and has now been given up.
+    /// `None` means that the worktree was never checked out, and has now been removed.
     pub async fn take(&mut self, message: &str, inputs: &[PathBuf]) -> Result<Option<Taken>> {
         match self.record.stage {
             Stage::Reserved | Stage::Removing => return self.remove().await.map(|()| None),
             Stage::Open => {
-                let ending = self.work_out_ending(message, inputs).await?;
-                self.advance(Stage::Taken(ending.into())).await?;
+                let plan = self.make_plan(message, inputs).await?;
+                self.advance(Stage::Taken(plan.into())).await?;
             }
             Stage::Taken(_) | Stage::Kept { .. } | Stage::Held { .. } => {}
         }
-        let Stage::Taken(ending) = &self.record.stage else {
+        let Stage::Taken(plan) = &self.record.stage else {
             anyhow::bail!("its change was taken before")
         };
-        self.settle(ending).await?;
-        Ok(Some(ending.taken.clone()))
+        self.carry_out(plan).await?;
+        Ok(Some(plan.taken.clone()))
     }
 
-    async fn work_out_ending(&self, message: &str, inputs: &[PathBuf]) -> Result<Ending> {
+    async fn make_plan(&self, message: &str, inputs: &[PathBuf]) -> Result<Plan> {
         self.repair()?;
         let (git, start, branch) = (self.bare(), self.start(), &*self.record.branch);
         let branch_ref = self.branch_ref();
         let (head, tip) = tokio::try_join!(git.resolve("HEAD"), git.resolve(&branch_ref))?;
         let head = match head {
             Some(head) => head,
-            // It is on a branch with no commit, after `git checkout --orphan`.
+            // `HEAD` is on a branch with no commit, after `git checkout --orphan`.
             None => self.detach(tip.as_deref().unwrap_or(start)).await?,
         };
         let (Committed { commit, mut leftovers }, reflog) =
@@ -112,46 +113,56 @@ impl Worktree {
             own = history.own_commits(&[end], &[]).await?;
         }
         let base = if own.is_empty() { end.into() } else { history.base(&own, end).await? };
+        let cleaned = self.without_included(&base, end, message).await?;
+        if let Some(commit) = &cleaned {
+            (end, own) = (commit, Vec::new());
+        }
         let change = patch::measure(&git, &base, end, branch).await?;
 
         let mut unmerged = history.left_behind(&[on_branch, last_place], end, &own).await?;
         unmerged.extend(self.stashes().await?);
-        let saved = (1..).zip(unmerged).map(|(number, to)| Move {
+        // An earlier task on this branch may have kept some too.
+        let earlier =
+            git.run(["for-each-ref", &format!("{branch_ref}-kept-*")]).lines().await?.len();
+        let saved = (earlier + 1..).zip(unmerged).map(|(number, to)| BranchMove {
             branch: format!("{branch}-kept-{number}"),
             from: None,
             to,
         });
         let mut moves: Vec<_> = saved.collect();
-        leftovers.extend(in_words(moves.iter().map(|it| &it.branch)).map(Leftover::Commits));
-        moves.push(Move { branch: branch.into(), from: tip.clone(), to: end.into() });
+        leftovers.extend(list_some(moves.iter().map(|it| &it.branch)).map(Leftover::Commits));
+        moves.push(BranchMove { branch: branch.into(), from: tip.clone(), to: end.into() });
 
         if change.files_changed == 0 && self.path().exists() {
             let mut ignored = self.ignored_files().await?;
-            ignored.retain(|path| !inputs.contains(&self.path().join(path)));
+            ignored.retain(|path| {
+                !inputs.contains(&self.path().join(path)) && !self.was_ignored_at_start(path)
+            });
             leftovers.extend(
-                in_words(ignored.iter().map(|path| path.display())).map(Leftover::IgnoredFiles),
+                list_some(ignored.iter().map(|path| path.display())).map(Leftover::IgnoredFiles),
             );
         }
-        Ok(Ending { taken: Taken { change, leftovers }, head: last_place.into(), moves })
+        Ok(Plan { taken: Taken { change, leftovers }, head: last_place.into(), moves })
     }
 
     async fn commit_edits(&self, head: &str, message: &str) -> Result<Committed> {
-        // The run deleted the whole folder, which is not a wish to delete every file of the project.
+        // The run deleted the whole folder, which is not a wish to delete every file of the
+        // project.
         if !self.path().exists() {
             return Ok(Committed::default());
         }
         let (git, git_dir, edits) = (self.bare(), &self.record.git_dir, self.edits().await?);
         let mut leftovers =
-            Vec::from_iter(in_words(&edits.repositories).map(Leftover::Repositories));
+            Vec::from_iter(list_some(&edits.repositories).map(Leftover::Repositories));
         let is_rebasing =
             ["rebase-merge", "rebase-apply"].iter().any(|dir| git_dir.join(dir).exists());
-        let unfinished = in_words(&edits.conflicts).map(Leftover::Conflicts);
+        let unfinished = list_some(&edits.conflicts).map(Leftover::Conflicts);
         if let Some(unfinished) = unfinished.or(is_rebasing.then_some(Leftover::OpenRebase)) {
             leftovers.push(unfinished);
             return Ok(Committed { commit: None, leftovers });
         }
         let tree = if edits.is_dirty { edits.write_tree().await? } else { head.into() };
-        if let Some(files) = in_words(edits.with_conflict_markers(self.start(), &tree).await?) {
+        if let Some(files) = list_some(edits.with_conflict_markers(self.start(), &tree).await?) {
             leftovers.push(Leftover::Conflicts(files));
             return Ok(Committed { commit: None, leftovers });
         }
@@ -159,17 +170,15 @@ impl Worktree {
             return Ok(Committed { commit: None, leftovers });
         }
         let merged = fs::read_to_string(git_dir.join("MERGE_HEAD")).unwrap_or_default();
-        let parents = [head].into_iter().chain(merged.lines()).flat_map(|parent| ["-p", parent]);
-        let commit = git
-            .run(["commit-tree", "--no-gpg-sign", "-m", message, &tree])
-            .args(parents)
-            .text()
-            .await?;
-        edits.keep_index(git_dir)?;
+        let parents: Vec<_> = [head].into_iter().chain(merged.lines()).collect();
+        let commit =
+            git.with_users_identity().await?.commit(&tree, &parents, message).text().await?;
+        edits.index.keep(git_dir)?;
         Ok(Committed { commit: Some(commit), leftovers })
     }
 
-    /// Removes the locks of the run's git commands that were killed, and puts back a deleted `.git`.
+    /// Removes the locks of the run's git commands that were killed, and puts back a deleted
+    /// `.git`.
     fn repair(&self) -> io::Result<()> {
         let Self { record, repository, .. } = self;
         let branch_lock = repository.common_dir.join(format!("{}.lock", self.branch_ref()));
@@ -186,25 +195,27 @@ impl Worktree {
         Ok(())
     }
 
-    /// `HEAD` is detached first, so that the user can check the branch out, and no other branch moves.
-    async fn settle(&self, ending: &Ending) -> Result<()> {
-        self.detach(&ending.head).await?;
+    /// Moves the refs. `HEAD` is detached first, so that the user can check the branch out, and no
+    /// other branch moves.
+    async fn carry_out(&self, plan: &Plan) -> Result<()> {
+        self.detach(&plan.head).await?;
         let git = self.bare();
-        for Move { branch, from, to } in
-            ending.moves.iter().filter(|it| it.from.as_ref() != Some(&it.to))
+        for BranchMove { branch, from, to } in
+            plan.moves.iter().filter(|it| it.from.as_ref() != Some(&it.to))
         {
             let name = format!("refs/heads/{branch}");
             let moved = git
                 .run(["update-ref", &name, to, from.as_deref().unwrap_or_default()])
                 .succeed()
                 .await;
-            // It is no longer where it was if an earlier take moved it. The user may have gone on since.
+            // The move also fails if an earlier take has made it, after which the user may have
+            // moved the branch further. So only a branch that is still at `from` is an error.
             if moved.is_err() && git.resolve(&name).await? == *from {
                 return moved;
             }
         }
-        if !ending.taken.leftovers.iter().any(Leftover::is_unfinished) {
-            // The commit has concluded it.
+        if !plan.taken.leftovers.iter().any(Leftover::is_unfinished) {
+            // Our commit has concluded the merge, cherry-pick or revert.
             for file in UNCOMMITTED_OPERATIONS.map(|file| self.record.git_dir.join(file)) {
                 if file.exists() {
                     fs::remove_file(file)?;
@@ -254,16 +265,5 @@ impl fmt::Display for Leftover {
                 )
             }
         }
-    }
-}
-
-/// `None` if there are none.
-fn in_words(names: impl IntoIterator<Item = impl fmt::Display>) -> Option<String> {
-    let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(NAMES).map(|name| name.to_string()).collect();
-    match names.count() {
-        _ if shown.is_empty() => None,
-        0 => Some(shown.join(", ")),
-        more => Some(format!("{} and {more} more", shown.join(", "))),
     }
 }

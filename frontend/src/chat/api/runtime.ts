@@ -1,6 +1,6 @@
 // The runtime's HTTP API. Every call gives its answer or throws an error whose message is fit to show.
 import { Refusal } from "../../api/refusal.ts";
-import type { Listed, Stored } from "./types.ts";
+import type { Listing } from "./types.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 
@@ -10,26 +10,18 @@ export const runtime = {
     call("sign-in", { method: "POST", headers: { Authorization: `Bearer ${encodeURIComponent(token)}` } }),
   signOut: () => call("sign-in", { method: "DELETE" }),
 
-  conversations: async () => ((await call("sessions")) as { sessions: Listed[] }).sessions,
-
-  /** One that does not exist yet is empty. */
-  async conversation(id: string): Promise<Stored> {
-    try {
-      return (await call(`sessions/${id}`)) as Stored;
-    } catch (error) {
-      if (error instanceof Refusal && error.status === 404) return { messages: [], busy: false, pending: [] };
-      throw error;
-    }
-  },
+  conversations: async (search = "") => (await call(`sessions?q=${encodeURIComponent(search)}`)) as Listing,
+  rename: (id: string, title: string) => call(`sessions/${id}`, withJson("PATCH", { title })),
+  delete: (id: string) => call(`sessions/${id}`, { method: "DELETE" }),
 
   answer: (id: string, request: string, answer: string) =>
-    call(`sessions/${id}/answers`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ id: request, answer }),
-    }),
+    call(`sessions/${id}/answers`, withJson("POST", { id: request, answer })),
   cancel: (id: string) => call(`sessions/${id}/cancel`, { method: "POST" }),
 };
+
+function withJson(method: string, body: object): RequestInit {
+  return { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+}
 
 async function call(path: string, request: RequestInit = {}): Promise<unknown> {
   const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);

@@ -1,4 +1,4 @@
-// One connection to a conversation's events. It hands them over in bursts, so a fast model costs few renders.
+// One connection to a conversation's log. It hands the frames over in bursts, so a fast model costs few renders.
 import type { Frame } from "./types.ts";
 
 const BURST_MS = 25;
@@ -11,14 +11,12 @@ interface Reader {
 
 export interface Socket {
   say: (message: string) => void;
-  /** Hands over at once what has arrived. */
-  flush: () => void;
   /** After this the reader hears nothing. */
   close: () => void;
 }
 
 export function openSocket(id: string, reader: Reader): Socket {
-  const socket = new WebSocket(new URL(`chat/ws/${id}`, location.href).href.replace(/^http/, "ws"));
+  const socket = new WebSocket(new URL(`chat/log/${id}`, location.href).href.replace(/^http/, "ws"));
   const arrived: Frame[] = [];
 
   function flush() {
@@ -36,9 +34,8 @@ export function openSocket(id: string, reader: Reader): Socket {
 
   return {
     say(message) {
-      socket.send(JSON.stringify({ message }));
+      socket.send(JSON.stringify({ message, attended: true }));
     },
-    flush,
     close() {
       socket.onopen = socket.onmessage = socket.onclose = null;
       arrived.length = 0;

@@ -5,8 +5,9 @@ import { useAction } from "../../composables/action.ts";
 import { runtime } from "../api/runtime.ts";
 import GrowingField from "./GrowingField.vue";
 
-const props = defineProps<{ conversation: string; isBusy: boolean; isLive: boolean }>();
-defineEmits<{ send: [] }>();
+/** While a `question` is open, what is typed is its answer. */
+const props = defineProps<{ conversation: string; question?: string; isBusy: boolean; isLive: boolean }>();
+const emit = defineEmits<{ send: [] }>();
 const draft = defineModel<string>({ required: true });
 const action = useAction();
 
@@ -17,6 +18,16 @@ onMounted(() => {
     form.value?.querySelector("textarea")?.focus({ preventScroll: true });
 });
 
+function submit() {
+  const [question, answer] = [props.question, draft.value.trim()];
+  if (question === undefined) emit("send");
+  else if (answer)
+    void action.run(async () => {
+      await runtime.answer(props.conversation, question, answer);
+      if (draft.value.trim() === answer) draft.value = "";
+    });
+}
+
 /** Stop takes the place of Send, where the second half of a double click would land. */
 function stop(click: MouseEvent) {
   if (click.detail <= 1) void action.run(() => runtime.cancel(props.conversation));
@@ -25,8 +36,9 @@ function stop(click: MouseEvent) {
 
 <template>
   <ErrorNote v-if="isBusy" :reason="action.refusal" />
-  <form ref="form" class="card row" @submit.prevent="$emit('send')">
-    <GrowingField v-model="draft" label="Message" class="text" />
+  <form ref="form" class="card row" @submit.prevent="submit">
+    <GrowingField v-model="draft" :label="question ? 'Your answer' : 'Message'" class="text" />
+    <button v-if="question" class="primary" :disabled="!draft.trim()">Answer</button>
     <button v-if="isBusy" type="button" class="danger" @click="stop">Stop</button>
     <button v-else class="primary" :disabled="!isLive || !draft.trim()">Send</button>
   </form>

@@ -1,6 +1,5 @@
-<!-- What the agent waits for: a permission, or the answer to a question. -->
+<!-- What the agent waits for: a permission, or the answer to a question, which the message box takes. -->
 <script setup lang="ts">
-import { ref } from "vue";
 import ErrorNote from "../../components/base/ErrorNote.vue";
 import MarkdownText from "../../components/base/MarkdownText.vue";
 import ToneBadge from "../../components/base/ToneBadge.vue";
@@ -8,19 +7,13 @@ import { useAction } from "../../composables/action.ts";
 import { revealInvisible } from "../../text/invisible.ts";
 import { runtime } from "../api/runtime.ts";
 import type { OpenRequest } from "../api/types.ts";
-import GrowingField from "./GrowingField.vue";
 
 const props = defineProps<{ conversation: string; request: OpenRequest }>();
-const text = ref("");
 const action = useAction();
-
-function send(answer: string) {
-  if (answer) void action.run(() => runtime.answer(props.conversation, props.request.id, answer));
-}
 
 /** The second half of a double click may land on the request that has just taken this place. */
 function decide(verdict: string, click: MouseEvent) {
-  if (click.detail <= 1) send(verdict);
+  if (click.detail <= 1) void action.run(() => runtime.answer(props.conversation, props.request.id, verdict));
 }
 </script>
 
@@ -45,10 +38,6 @@ function decide(verdict: string, click: MouseEvent) {
     <template v-else>
       <div class="row"><ToneBadge tone="waiting" label="Question" /></div>
       <MarkdownText :source="request.question" />
-      <form class="row" @submit.prevent="send(text.trim())">
-        <GrowingField v-model="text" label="Your answer" required />
-        <button class="primary">Answer</button>
-      </form>
     </template>
     <ErrorNote :reason="action.refusal" />
   </article>

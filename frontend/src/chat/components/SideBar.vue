@@ -1,16 +1,46 @@
 <script setup lang="ts">
+import { computed, ref, shallowRef, watch } from "vue";
 import { RouterLink } from "vue-router";
+import { reasonOf } from "../../api/refusal.ts";
 import AppIcon from "../../components/base/AppIcon.vue";
 import ErrorNote from "../../components/base/ErrorNote.vue";
 import ThemeButton from "../../components/base/ThemeButton.vue";
 import TimeAgo from "../../components/base/TimeAgo.vue";
+import ToneBadge from "../../components/base/ToneBadge.vue";
 import { useAction } from "../../composables/action.ts";
 import logo from "../../logo.svg";
+import { runtime } from "../api/runtime.ts";
 import { useAccess } from "../stores/access.ts";
+
+const TYPING_PAUSE_MS = 200;
 
 defineEmits<{ chosen: [] }>();
 const access = useAccess();
 const action = useAction();
+
+const search = ref("");
+/** The ids of the conversations that match the search. */
+const found = shallowRef<Set<string>>();
+const shown = computed(() =>
+  access.listing?.sessions.filter((it) => found.value?.has(it.session_id) ?? true),
+);
+
+watch(search, (words, _, onCleanup) => {
+  async function find() {
+    const { sessions } = await runtime.conversations(words);
+    if (search.value === words) found.value = new Set(sessions.map((it) => it.session_id));
+  }
+  if (!words.trim()) {
+    found.value = undefined;
+    return;
+  }
+  const timer = setTimeout(() => {
+    find().catch((error: unknown) => (action.refusal = reasonOf(error)));
+  }, TYPING_PAUSE_MS);
+  onCleanup(() => {
+    clearTimeout(timer);
+  });
+});
 </script>
 
 <template>
@@ -19,11 +49,14 @@ const action = useAction();
     <RouterLink to="/" class="row item link" @click="$emit('chosen')">
       <AppIcon name="plus" />New conversation
     </RouterLink>
+    <input v-model="search" type="search" aria-label="Search conversations" placeholder="Search" />
+    <p v-if="found?.size === 0" class="item muted">No conversation says that.</p>
     <ul class="grow">
-      <li v-for="{ session_id, updated_at } in access.conversations" :key="session_id">
+      <li v-for="{ session_id, updated_at, title, waiting } in shown" :key="session_id">
         <RouterLink :to="`/${session_id}`" class="row item" @click="$emit('chosen')">
-          <span class="clip grow">{{ session_id }}</span>
-          <TimeAgo :time="updated_at" class="muted small" />
+          <span class="clip grow">{{ title ?? session_id }}</span>
+          <ToneBadge v-if="waiting" tone="waiting" label="Waiting" />
+          <TimeAgo v-else :time="updated_at" class="muted small" />
         </RouterLink>
       </li>
     </ul>

@@ -1,11 +1,22 @@
 <script setup lang="ts">
+import { computed } from "vue";
 import ToneBadge from "../../components/base/ToneBadge.vue";
 import type { Activity, ToolUse } from "../transcript/entry.ts";
 import FoldedStep from "./FoldedStep.vue";
 
 const SUMMARY_CHARS = 200;
+const TONES = {
+  Done: "good",
+  Failed: "bad",
+  Interrupted: "bad",
+  Denied: "neutral",
+  "Not approved": "neutral",
+  Running: "active",
+  Waiting: "waiting",
+} as const;
 
-defineProps<{ use: ToolUse; activity: Activity }>();
+const props = defineProps<{ use: ToolUse; activity: Activity }>();
+const state = computed(() => props.use.outcome ?? (props.activity === "waiting" ? "Waiting" : "Running"));
 </script>
 
 <template>
@@ -13,16 +24,10 @@ defineProps<{ use: ToolUse; activity: Activity }>();
     <template #summary>
       <strong class="clip name">{{ use.tool }}</strong>
       <code class="clip grow muted">{{ use.preview.slice(0, SUMMARY_CHARS) }}</code>
-      <ToneBadge v-if="use.result?.isError" tone="bad" label="Failed" />
-      <ToneBadge v-else-if="use.result" tone="good" label="Done" />
-      <ToneBadge v-else-if="activity === 'working'" tone="active" label="Running" />
-      <ToneBadge v-else-if="activity === 'waiting'" tone="waiting" label="Waiting" />
-      <ToneBadge v-else tone="bad" label="Interrupted" />
+      <ToneBadge :tone="TONES[state]" :label="state" />
     </template>
-    <pre v-if="use.input ?? use.preview" class="verbatim muted" tabindex="0">{{
-      use.input ?? use.preview
-    }}</pre>
-    <pre v-if="use.result" class="verbatim output" tabindex="0">{{ use.result.output || "(no output)" }}</pre>
+    <pre v-if="use.input" class="verbatim muted" tabindex="0">{{ use.input }}</pre>
+    <pre v-if="use.output" class="verbatim output" tabindex="0">{{ use.output }}</pre>
   </FoldedStep>
 </template>
 

@@ -4,10 +4,11 @@ import { defineStore } from "pinia";
 import { ref, shallowRef } from "vue";
 import { reasonOf, Refusal } from "../../api/refusal.ts";
 import { runtime } from "../api/runtime.ts";
-import type { Listed } from "../api/types.ts";
+import type { Listing } from "../api/types.ts";
+import { forgetDrafts } from "../drafts.ts";
 
 export const useAccess = defineStore("access", () => {
-  const conversations = shallowRef<Listed[]>([]);
+  const listing = shallowRef<Listing>();
   const mustSignIn = ref(false);
   /** Why the last sign-in failed. */
   const refusal = ref<string>();
@@ -16,14 +17,14 @@ export const useAccess = defineStore("access", () => {
   /** Returns whether the runtime answered. */
   async function refresh(): Promise<boolean> {
     const ticket = ++latest;
-    let listed: Listed[] | undefined;
+    let listed: Listing | undefined;
     try {
       listed = await runtime.conversations();
     } catch (error) {
       if (!(error instanceof Refusal && error.status === 401)) return false;
     }
     if (ticket === latest) {
-      conversations.value = listed ?? [];
+      listing.value = listed;
       mustSignIn.value = !listed;
     }
     return true;
@@ -41,9 +42,10 @@ export const useAccess = defineStore("access", () => {
 
   async function signOut() {
     await runtime.signOut();
+    forgetDrafts();
     // Nothing that was read stays in memory.
     location.reload();
   }
 
-  return { conversations, mustSignIn, refusal, refresh, signIn, signOut };
+  return { listing, mustSignIn, refusal, refresh, signIn, signOut };
 });

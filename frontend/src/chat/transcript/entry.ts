@@ -12,9 +12,11 @@ export interface ToolUse {
   id: string;
   tool: string;
   preview: string;
-  /** All the arguments. Only the history has them. */
-  input?: string;
-  result?: { output: string; isError: boolean };
+  /** All the arguments. */
+  input: string;
+  output?: string;
+  /** None while it runs or waits. */
+  outcome?: "Done" | "Failed" | "Denied" | "Not approved" | "Interrupted";
 }
 
 export type Entry = Words | ToolUse;
@@ -24,11 +26,11 @@ export type Activity = "idle" | "working" | "waiting";
 
 export const isStreaming = (entry: Entry) => entry.kind !== "tool" && entry.isStreaming === true;
 
-/** Some models use the same id in every reply, so only a call without a result counts. */
-export const openCall = (entries: Entry[], id: string | undefined) =>
-  entries.findLast((entry): entry is ToolUse => entry.kind === "tool" && entry.id === id && !entry.result);
+/** Some models use the same id in every reply, so only a call without an outcome counts. */
+export const openCall = (entries: Entry[], id: string) =>
+  entries.findLast((entry): entry is ToolUse => entry.kind === "tool" && entry.id === id && !entry.outcome);
 
-/** Keys that a streamed entry shares with its stored form, so that what was unfolded stays so. */
+/** Keys that outlast a reconnection, so that what was unfolded stays so. */
 export function keyed(entries: Entry[]): { key: string; entry: Entry }[] {
   const counts = new Map<string, number>();
   return entries.map((entry) => {

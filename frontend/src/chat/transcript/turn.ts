@@ -1,62 +1,87 @@
-// How a turn's events change what is shown. Pure functions, which give new lists.
-import type { OpenRequest, TurnEnd, TurnEvent } from "../api/types.ts";
-import { type Entry, isStreaming, openCall } from "./entry.ts";
+// How a conversation's log becomes what is shown. Pure functions, which give new values.
+import type { LogEntry, TurnEnd } from "../api/types.ts";
+import { type Entry, isStreaming, openCall, type ToolUse } from "./entry.ts";
 
-export function withEvent(entries: Entry[], event: TurnEvent): Entry[] {
-  switch (event.type) {
+export interface Transcript {
+  entries: Entry[];
+  /** How many turns have begun. */
+  turns: number;
+  /** The last turn's message, and how that turn ended if it has. */
+  message?: string;
+  end?: TurnEnd;
+  isPipeline?: boolean;
+  /** The tool for which a permission request is open. */
+  unapproved?: string;
+}
+
+export const EMPTY: Transcript = { entries: [], turns: 0 };
+
+export function withEntry(transcript: Transcript, logged: LogEntry): Transcript {
+  const { entries, turns } = transcript;
+  switch (logged.type) {
+    case "turn_start": {
+      const { message } = logged;
+      return {
+        entries: [...settled(transcript), { kind: "user", text: message }],
+        turns: turns + 1,
+        message,
+        isPipeline: logged.is_pipeline,
+      };
+    }
+    case "done":
+    case "error":
+      return { entries: withEnd(transcript, logged), turns, end: logged };
     case "token":
-      return withPiece(entries, "reply", event.content);
+      // What a pipeline's steps say is not yet the answer.
+      return {
+        ...transcript,
+        entries: withPiece(entries, transcript.isPipeline ? "reasoning" : "reply", logged.content),
+      };
+    case "permission_request":
+      return { ...transcript, unapproved: logged.tool };
+    case "answered":
+      return { ...transcript, unapproved: undefined };
+    default:
+      return { ...transcript, entries: withStep(entries, logged) };
+  }
+}
+
+/** The entries of a conversation in which no turn is under way. */
+export function atRest(transcript: Transcript): Entry[] {
+  if (transcript.message === undefined) return transcript.entries;
+  return [...settled(transcript), { kind: "notice", text: "The agent was stopped before this turn ended." }];
+}
+
+function withStep(entries: Entry[], step: LogEntry): Entry[] {
+  switch (step.type) {
     case "thinking":
-      return withPiece(entries, "reasoning", event.content);
+      return withPiece(entries, "reasoning", step.content);
     case "tool_start": {
-      const { id, tool, preview } = event;
-      // If the history has the call, it has the words that led to it too.
-      if (openCall(entries, id)) return entries.filter((entry) => !isStreaming(entry));
-      return [...settled(entries), { kind: "tool", id, tool, preview }];
+      const { id, tool, preview } = step;
+      return [...entries.map(whole), { kind: "tool", id, tool, preview, input: describe(step.arguments) }];
     }
     case "tool_result": {
-      const call = openCall(entries, event.id);
-      const result = { output: event.output, isError: event.is_error };
-      return call ? entries.with(entries.indexOf(call), { ...call, result }) : entries;
+      const call = openCall(entries, step.id);
+      const outcome = step.denied ? "Denied" : step.is_error ? "Failed" : "Done";
+      return call ? entries.with(entries.indexOf(call), { ...call, output: step.output, outcome }) : entries;
     }
     case "retry":
-      return [...entries.filter((entry) => !isStreaming(entry)), { kind: "notice", text: event.message }];
+      return [...entries.filter((entry) => !isStreaming(entry)), { kind: "notice", text: step.message }];
     case "notice":
-      return [...entries, { kind: "notice", text: event.message }];
+      return [...entries, { kind: "notice", text: step.message }];
     default:
       return entries;
   }
 }
 
-/** Adds the events of the turn under way to a history that may hold some of them already. */
-export function caughtUp(history: Entry[], events: TurnEvent[]): Entry[] {
-  const turn = history.slice(history.findLastIndex(({ kind }) => kind === "user") + 1);
-  const calls = new Set(turn.flatMap((entry) => (entry.kind === "tool" ? [entry.id] : [])));
-  const isStored = (event: TurnEvent) => event.type === "tool_start" && calls.has(event.id);
-  const lastStored = events.findLastIndex(isStored);
-  const isPiece = ({ type }: TurnEvent) => type === "token" || type === "thinking";
-  return events
-    .filter((event, index) => index > lastStored || !(isPiece(event) || isStored(event)))
-    .reduce(withEvent, history);
-}
-
-/** Adds what the history does not keep of a finished turn: its notices, its error, a command's answer. */
-export function withEnd(entries: Entry[], end: TurnEnd, notices: string[] = []): Entry[] {
-  const remarks = notices.map((text): Entry => ({ kind: "notice", text }));
-  const all = settled(entries);
-  if (end.type === "error") {
-    return [...all, ...remarks, { kind: end.cancelled ? "notice" : "error", text: end.message }];
-  }
+function withEnd(transcript: Transcript, end: TurnEnd): Entry[] {
+  const all = settled(transcript);
+  if (end.type === "error") return [...all, { kind: end.cancelled ? "notice" : "error", text: end.message }];
+  if (transcript.message?.trim() === "/clear") return [{ kind: "notice", text: end.content }];
+  // The answer of a command or a pipeline does not come in pieces.
   const last = all.findLast(({ kind }) => kind !== "notice");
-  const hasAnswer = last?.kind === "reply" && last.text.trim() === end.content.trim();
-  if (hasAnswer) return all.toSpliced(all.indexOf(last), 0, ...remarks);
-  return end.content ? [...all, ...remarks, { kind: "reply", text: end.content }] : [...all, ...remarks];
-}
-
-export function requestsAfter(requests: OpenRequest[], event: TurnEvent): OpenRequest[] {
-  if (event.type === "answered") return requests.filter(({ id }) => id !== event.id);
-  const isRequest = event.type === "permission_request" || event.type === "ask_user";
-  return isRequest && !requests.some(({ id }) => id === event.id) ? [...requests, event] : requests;
+  const isShown = last?.kind === "reply" && last.text.trim() === end.content.trim();
+  return isShown || !end.content ? all : [...all, { kind: "reply", text: end.content }];
 }
 
 function withPiece(entries: Entry[], kind: "reply" | "reasoning", piece: string): Entry[] {
@@ -65,6 +90,23 @@ function withPiece(entries: Entry[], kind: "reply" | "reasoning", piece: string)
   return [...entries, { kind, text: piece, isStreaming: true }];
 }
 
-function settled(entries: Entry[]): Entry[] {
-  return entries.map((entry) => (isStreaming(entry) ? { ...entry, isStreaming: false } : entry));
+const whole = (entry: Entry): Entry =>
+  entry.kind !== "tool" && entry.isStreaming ? { ...entry, isStreaming: false } : entry;
+
+/** Nothing goes on after its turn. */
+function settled({ entries, unapproved }: Transcript): Entry[] {
+  const cut = (use: ToolUse): ToolUse => ({
+    ...use,
+    outcome: use.tool === unapproved ? "Not approved" : "Interrupted",
+  });
+  return entries.map((entry) => (entry.kind === "tool" && !entry.outcome ? cut(entry) : whole(entry)));
+}
+
+/** Text is shown as it is, since a file's content is unreadable as a JSON string. */
+function describe(values: unknown): string {
+  const show = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+  if (typeof values !== "object" || values === null) return show(values);
+  return Object.entries(values)
+    .map(([name, value]) => `${name}: ${show(value)}`)
+    .join("\n");
 }

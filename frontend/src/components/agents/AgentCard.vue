@@ -7,6 +7,8 @@ import AppIcon from "../base/AppIcon.vue";
 import TimeAgo from "../base/TimeAgo.vue";
 import ToneBadge from "../base/ToneBadge.vue";
 import AgentDoing from "./AgentDoing.vue";
+import AgentHindrances from "./AgentHindrances.vue";
+import AgentOwner from "./AgentOwner.vue";
 import CapabilityBadges from "./CapabilityBadges.vue";
 import PauseButton from "./PauseButton.vue";
 
@@ -24,8 +26,10 @@ const session = useSession();
         <ToneBadge v-bind="STATUSES[agent.status]" />
       </div>
       <p class="muted small">{{ [agent.client, agent.machine, agent.ip].filter(Boolean).join(" · ") }}</p>
+      <AgentOwner :agent />
     </div>
     <AgentDoing :agent />
+    <AgentHindrances :agent />
     <CapabilityBadges :capabilities="agent.capabilities" />
     <footer class="row muted small">
       <span v-if="agent.wake" class="row wake"><AppIcon name="bolt" />Wakes by {{ agent.wake }}</span>
@@ -36,7 +40,7 @@ const session = useSession();
           >now</template
         >
       </span>
-      <PauseButton v-if="session.isOperator" :agent />
+      <PauseButton v-if="session.speaksFor(agent)" :agent />
     </footer>
   </article>
 </template>

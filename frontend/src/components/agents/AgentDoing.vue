@@ -1,44 +1,43 @@
-<!-- What an agent is working on, and whatever keeps work from it. -->
+<!-- What an agent is working on. -->
 <script setup lang="ts">
-import { watchEffect } from "vue";
+import { computed } from "vue";
 import { RouterLink } from "vue-router";
 import type { Agent } from "../../api/types.ts";
-import { useRoster } from "../../stores/roster.ts";
-import TimeAgo from "../base/TimeAgo.vue";
+import { useRunning } from "../../stores/running.ts";
 
-const ACCEPTS = { direct: "Takes only tasks addressed to it", replies: "Takes no new tasks" };
-/** A pause without an end is kept as a date that nobody will wait for. */
-const ENDLESS_MS = 50 * 365 * 24 * 60 * 60 * 1000;
-
-const isEndless = (until: string) => Date.parse(until) - Date.now() > ENDLESS_MS;
+const TASKS_SHOWN = 6;
 
 const props = defineProps<{ agent: Agent }>();
-const roster = useRoster();
+const running = useRunning();
 
-watchEffect(() => {
-  const id = props.agent.current_task;
-  if (id && !roster.titles.has(id)) void roster.lookUpTitle(id);
+/** Of a task that this caller may not read, only the id is known. */
+const tasks = computed(() => {
+  const { id, current_task } = props.agent;
+  const known = running.of(id);
+  return known.length || !current_task ? known : [{ id: current_task, title: current_task }];
 });
 </script>
 
 <template>
   <RouterLink
-    v-if="agent.current_task"
-    :to="`/tasks/${agent.current_task}`"
+    v-for="{ id, title } in tasks.slice(0, TASKS_SHOWN)"
+    :key="id"
+    :to="`/tasks/${id}`"
     class="doing clip"
     data-tone="active"
   >
-    {{ roster.titles.get(agent.current_task) ?? agent.current_task }}
+    {{ title }}
   </RouterLink>
-  <p v-else class="doing clip" data-tone="neutral" :title="agent.capabilities.description">
+  <RouterLink
+    v-if="tasks.length > TASKS_SHOWN"
+    :to="{ path: '/tasks', query: { to_agent: agent.id } }"
+    class="link small"
+  >
+    {{ tasks.length - TASKS_SHOWN }} more
+  </RouterLink>
+  <p v-if="!tasks.length" class="doing clip" data-tone="neutral" :title="agent.capabilities.description">
     {{ agent.capabilities.description || "No task in hand" }}
   </p>
-  <p v-if="agent.attention" class="doing" data-tone="waiting">{{ agent.attention }}</p>
-  <p v-if="agent.paused_until" class="doing" data-tone="waiting">
-    <template v-if="isEndless(agent.paused_until)">Paused until it is resumed</template>
-    <template v-else>Paused. Resumes <TimeAgo :time="agent.paused_until" /></template>
-  </p>
-  <p v-if="agent.accepts !== 'all'" class="muted small">{{ ACCEPTS[agent.accepts] }}</p>
 </template>
 
 <style scoped>

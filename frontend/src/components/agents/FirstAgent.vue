@@ -1,10 +1,14 @@
 <!-- The empty state: how to connect an agent. -->
 <script setup lang="ts">
 import { RouterLink } from "vue-router";
+import { hubUrl } from "../../api/address.ts";
 import logo from "../../logo.svg";
 import { useSession } from "../../stores/session.ts";
 import CopyLine from "../base/CopyLine.vue";
 
+const DEFAULT_PORT = "8000";
+
+withDefaults(defineProps<{ title?: string }>(), { title: "Connect your first agent" });
 const session = useSession();
 </script>
 
@@ -12,30 +16,34 @@ const session = useSession();
   <section class="card stack first" aria-label="Getting started">
     <img :src="logo" alt="" width="40" height="40" />
     <div>
-      <h2>Connect your first agent</h2>
+      <h2>{{ title }}</h2>
       <p class="muted">It will appear here the moment that it starts.</p>
     </div>
     <ol class="stack">
       <li v-if="session.caller?.guarded">
         <p>
-          <RouterLink v-if="session.isOperator" to="/tokens" class="link">Create a token</RouterLink>
+          <RouterLink v-if="session.managesTokens" to="/tokens" class="link">Create a token</RouterLink>
           <template v-else>Ask an operator for a token</template>
           for the agent's machine, and run there the <code>agent-bridge join</code> line that comes with it.
           The hub's own machine can skip this.
         </p>
       </li>
-      <li>
-        <p>Wire Claude Code, Codex and Gemini CLI to the hub. It shows each change before making it.</p>
-        <CopyLine text="agent-bridge setup" />
+      <li v-else-if="hubUrl.port !== DEFAULT_PORT">
+        <p>This hub is not on the usual port, so tell this machine where it is.</p>
+        <CopyLine :text="`agent-bridge join ${hubUrl.origin}`" />
       </li>
       <li>
-        <p>Open one of them in any repository. Or start a worker there, which takes tasks unattended.</p>
-        <CopyLine text="agent-bridge worker --provider claude" />
+        <p>
+          Connect Claude Code, Codex and Gemini CLI, and keep the service running. It shows each change first.
+        </p>
+        <CopyLine text="agent-bridge up" />
+      </li>
+      <li>
+        <p>In a repository, let it take work with nobody there. Or just open one of those CLIs in it.</p>
+        <CopyLine text="agent-bridge project add" />
       </li>
     </ol>
-    <p class="muted">
-      Just looking? <code>agent-bridge demo</code> runs a hub with workers, and needs no key.
-    </p>
+    <p class="muted">Just looking? <code>agent-bridge demo</code> shows a whole job, and needs no key.</p>
   </section>
 </template>
 

@@ -6,7 +6,8 @@ import AppIcon from "../base/AppIcon.vue";
 
 const MAX_COLUMNS = 60;
 
-const props = defineProps<{ agents: Agent[] }>();
+/** `agents` is one page of `all`, whose skills make the columns. */
+const props = defineProps<{ agents: Agent[]; all: Agent[] }>();
 
 /** Routing ignores case. */
 const skillsOf = (agent: Agent) => agent.capabilities.skills.map((skill) => skill.toLowerCase());
@@ -14,7 +15,7 @@ const skillsOf = (agent: Agent) => agent.capabilities.skills.map((skill) => skil
 /** The commonest first. */
 const skills = computed(() => {
   const holders = new Map<string, number>();
-  for (const skill of props.agents.flatMap(skillsOf)) {
+  for (const skill of props.all.flatMap(skillsOf)) {
     holders.set(skill, (holders.get(skill) ?? 0) + 1);
   }
   return [...holders].sort(([a, m], [b, n]) => n - m || a.localeCompare(b)).map(([skill]) => skill);
@@ -55,7 +56,16 @@ const columns = computed(() => skills.value.slice(0, MAX_COLUMNS));
 
 <style scoped>
 .matrix {
-  overflow-x: auto;
+  max-height: 75dvh;
+  overflow: auto;
+}
+
+thead {
+  position: sticky;
+  top: 0;
+  z-index: 1;
+  background: var(--surface);
+  box-shadow: 0 1px var(--line);
 }
 
 table {

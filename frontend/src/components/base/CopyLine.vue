@@ -1,32 +1,13 @@
 <script setup lang="ts">
-import { ref, useTemplateRef } from "vue";
-import AppIcon from "./AppIcon.vue";
+import CopyButton from "./CopyButton.vue";
 
-const CONFIRMATION_MS = 2000;
-
-const props = defineProps<{ text: string }>();
-const code = useTemplateRef<HTMLElement>("code");
-const label = ref("Copy");
-
-async function copy() {
-  try {
-    await navigator.clipboard.writeText(props.text);
-    label.value = "Copied";
-  } catch {
-    // A page served over plain HTTP has no clipboard.
-    if (code.value) getSelection()?.selectAllChildren(code.value);
-    label.value = "Selected";
-  }
-  setTimeout(() => (label.value = "Copy"), CONFIRMATION_MS);
-}
+defineProps<{ text: string }>();
 </script>
 
 <template>
   <div class="row line">
-    <code ref="code" class="grow">{{ text }}</code>
-    <button type="button" class="quiet" aria-live="polite" @click="copy">
-      <AppIcon :name="label === 'Copy' ? 'copy' : 'check'" />{{ label }}
-    </button>
+    <code class="grow">{{ text }}</code>
+    <CopyButton :text />
   </div>
 </template>
 

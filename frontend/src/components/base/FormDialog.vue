@@ -26,13 +26,13 @@ async function submitAndClose() {
 <template>
   <Teleport to="body">
     <dialog ref="dialog" class="card" :aria-labelledby="heading" @close="$emit('close')">
-      <form class="stack" :aria-busy="action.isRunning" @submit.prevent="action.run(submitAndClose)">
+      <form class="stack" @submit.prevent="action.run(submitAndClose)">
         <h2 :id="heading">{{ title }}</h2>
         <slot />
-        <ErrorNote :reason="action.refusal" />
-        <div class="row buttons">
+        <div class="row wrap buttons">
+          <ErrorNote :reason="action.refusal" class="refusal" />
           <button type="button" @click="dialog?.close()">Close</button>
-          <button :class="danger ? 'danger' : 'primary'">{{ verb }}</button>
+          <button :class="danger ? 'danger' : 'primary'" :aria-busy="action.isRunning">{{ verb }}</button>
         </div>
       </form>
     </dialog>
@@ -43,9 +43,10 @@ async function submitAndClose() {
 dialog {
   width: min(34rem, 100vw - 1.5rem);
   max-width: none;
-  margin: 10vh auto auto;
-  max-height: 85vh;
+  margin: 6vh auto auto;
+  max-height: 88dvh;
   padding: 1.25rem;
+  scroll-padding-bottom: 4.5rem;
   color: inherit;
   box-shadow: 0 24px 64px #0004;
 }
@@ -58,7 +59,16 @@ h2 {
   font-size: 1.0625rem;
 }
 
+.refusal {
+  width: 100%;
+}
+
 .buttons {
+  position: sticky;
+  bottom: -1.25rem;
   justify-content: end;
+  margin: -0.5rem -0.25rem -1.25rem;
+  padding: 0.5rem 0.25rem 1.25rem;
+  background: var(--surface);
 }
 </style>

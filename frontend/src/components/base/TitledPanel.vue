@@ -7,7 +7,7 @@ const heading = useId();
 
 <template>
   <section class="card panel" :aria-labelledby="heading" :data-tone="urgent ? 'waiting' : undefined">
-    <header class="row">
+    <header class="row wrap">
       <h2 :id="heading" class="grow">{{ title }}</h2>
       <slot name="aside" />
     </header>
@@ -19,6 +19,10 @@ const heading = useId();
 .panel {
   /* A change inside lays out and paints this panel alone. */
   contain: content;
+}
+
+h2 {
+  min-width: min(6rem, 100%);
 }
 
 .panel > header {

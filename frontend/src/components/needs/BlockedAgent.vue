@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import type { Agent } from "../../api/types.ts";
 import { addressOf } from "../../api/vocabulary.ts";
+import PlainText from "../base/PlainText.vue";
 import NeedItem from "./NeedItem.vue";
 
 defineProps<{ agent: Agent }>();
@@ -14,6 +15,6 @@ defineProps<{ agent: Agent }>();
     :to="{ path: '/agents', query: { q: addressOf(agent) } }"
   >
     <template #context>{{ agent.client ?? "Its program" }} on {{ agent.machine ?? agent.ip }}</template>
-    <p class="verbatim">{{ agent.attention }}</p>
+    <PlainText :text="agent.attention ?? ''" />
   </NeedItem>
 </template>

@@ -2,6 +2,7 @@
 <script setup lang="ts">
 import { type RouteLocationRaw, RouterLink } from "vue-router";
 import type { Tone } from "../../api/vocabulary.ts";
+import { revealInvisible } from "../../text/invisible.ts";
 import ToneBadge from "../base/ToneBadge.vue";
 
 defineProps<{ kind: string; tone: Tone; title: string; to: RouteLocationRaw }>();
@@ -12,7 +13,7 @@ defineProps<{ kind: string; tone: Tone; title: string; to: RouteLocationRaw }>()
     <div class="row wrap">
       <ToneBadge :tone :label="kind" />
       <h3>
-        <RouterLink :to>{{ title }}</RouterLink>
+        <RouterLink :to>{{ revealInvisible(title) }}</RouterLink>
       </h3>
       <span class="row muted small context"><slot name="context" /></span>
     </div>

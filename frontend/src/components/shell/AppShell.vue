@@ -1,21 +1,20 @@
 <script setup lang="ts">
 import { onUnmounted, useTemplateRef, watch, watchEffect } from "vue";
 import { RouterView, useRoute } from "vue-router";
+import { useCallersStores } from "../../stores/caller.ts";
+import { useDialogs } from "../../stores/dialogs.ts";
 import { useLive } from "../../stores/live.ts";
 import { useNeeds } from "../../stores/needs.ts";
-import { useRecent } from "../../stores/recent.ts";
-import { useStats } from "../../stores/stats.ts";
+import NoticeBar from "./NoticeBar.vue";
 import TopBar from "./TopBar.vue";
 
 const PRODUCT = "Agent Bridge";
 
+useCallersStores();
 const route = useRoute();
 const live = useLive();
-// These stores, and the roster through them, must be following before the first snapshot comes.
 const needs = useNeeds();
-useRecent();
-useStats();
-live.stayConnected();
+const dialogs = useDialogs();
 
 watchEffect(() => {
   const title = route.meta.title ? `${route.meta.title} · ${PRODUCT}` : PRODUCT;
@@ -38,13 +37,20 @@ watch(
     <RouterView v-if="live.hasSnapshot" :key="route.path" />
     <p v-else class="nothing">Connecting to the hub…</p>
   </main>
+  <NoticeBar />
+  <component
+    :is="dialogs.current.component"
+    v-if="dialogs.current"
+    v-bind="dialogs.current.props"
+    @close="dialogs.close"
+  />
 </template>
 
 <style scoped>
 main {
   max-width: 90rem;
   margin: 0 auto;
-  padding: 1.25rem clamp(0.75rem, 2vw, 1.5rem) 2rem;
+  padding: 1.25rem clamp(0.75rem, 2vw, 1.5rem) 5rem;
   outline: none;
 }
 </style>

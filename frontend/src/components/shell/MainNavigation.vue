@@ -12,9 +12,11 @@ const section = computed(() => `/${route.path.split("/")[1] ?? ""}`);
 const tabs = computed<{ to: string; label: string; count?: number }[]>(() => [
   { to: "/", label: "Overview" },
   { to: "/needs-you", label: "Needs you", count: needs.count },
-  { to: "/agents", label: "Agents" },
   { to: "/tasks", label: "Tasks" },
-  ...(session.isOperator ? [{ to: "/tokens", label: "Tokens" }] : []),
+  { to: "/projects", label: "Projects" },
+  { to: "/agents", label: "Agents" },
+  { to: "/usage", label: "Usage" },
+  ...(session.managesTokens ? [{ to: "/tokens", label: "Tokens" }] : []),
 ]);
 </script>
 
@@ -66,11 +68,14 @@ a:hover,
 
 @media (max-width: 30rem) {
   nav {
-    justify-content: space-between;
+    display: grid;
+    grid-template-columns: repeat(4, auto);
     font-size: 0.8125rem;
   }
 
   a {
+    justify-content: center;
+    min-height: 2.375rem;
     padding: 0 0.25rem;
   }
 }

@@ -21,8 +21,8 @@ const isOpen = ref(false);
     @close="isOpen = false"
   >
     <p>
-      You are signed in with the token <strong>{{ caller.name }}</strong>, whose role is {{ caller.role }}.
-      The hub runs version {{ caller.version }}.
+      You are signed in with the token <strong>{{ caller.name }}</strong> of {{ caller.owner }}, whose role is
+      {{ caller.role }}. The hub runs version {{ caller.version }}.
     </p>
   </FormDialog>
 </template>

@@ -1,14 +1,17 @@
 <script setup lang="ts">
 import { RouterLink } from "vue-router";
 import logo from "../../logo.svg";
+import { useDialogs } from "../../stores/dialogs.ts";
 import { useLive } from "../../stores/live.ts";
 import { useSession } from "../../stores/session.ts";
+import AppIcon from "../base/AppIcon.vue";
 import ConnectionBadge from "../base/ConnectionBadge.vue";
 import ThemeButton from "../base/ThemeButton.vue";
-import DelegateButton from "../tasks/DelegateButton.vue";
+import DelegateDialog from "../delegate/DelegateDialog.vue";
 import MainNavigation from "./MainNavigation.vue";
 import SignOutButton from "./SignOutButton.vue";
 
+const dialogs = useDialogs();
 const live = useLive();
 const session = useSession();
 </script>
@@ -24,12 +27,11 @@ const session = useSession();
         <ConnectionBadge :is-lost="live.isLost" :is-live="live.hasSnapshot" />
         <ThemeButton />
         <SignOutButton v-if="session.caller?.guarded" :caller="session.caller" />
-        <DelegateButton v-if="session.isOperator" />
+        <button v-if="session.isPerson" class="primary" @click="dialogs.open(DelegateDialog)">
+          <AppIcon name="plus" />Delegate
+        </button>
       </div>
     </div>
-    <p v-if="live.isLost" class="outage" data-tone="waiting">
-      The hub is not answering. What you see may be out of date, and will catch up by itself.
-    </p>
   </header>
 </template>
 
@@ -65,14 +67,7 @@ const session = useSession();
   margin-left: auto;
 }
 
-.outage {
-  padding: 0.375rem 1rem;
-  background: var(--tint);
-  color: var(--tone);
-  text-align: center;
-}
-
-@media (max-width: 62rem) {
+@media (max-width: 72rem) {
   .top {
     position: static;
   }

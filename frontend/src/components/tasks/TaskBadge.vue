@@ -1,12 +1,15 @@
 <script setup lang="ts">
+import { computed } from "vue";
 import type { Task } from "../../api/types.ts";
-import { isStalled, STATUSES } from "../../api/vocabulary.ts";
+import { hindranceOf, STATUSES } from "../../api/vocabulary.ts";
 import ToneBadge from "../base/ToneBadge.vue";
 
-defineProps<{ task: Task }>();
+const props = defineProps<{ task: Task }>();
+const badge = computed(
+  () => (props.task.question ? undefined : hindranceOf(props.task)) ?? STATUSES[props.task.status],
+);
 </script>
 
 <template>
-  <ToneBadge v-if="isStalled(task)" tone="bad" label="Stalled" />
-  <ToneBadge v-else v-bind="STATUSES[task.status]" />
+  <ToneBadge :tone="badge.tone" :label="badge.label" />
 </template>

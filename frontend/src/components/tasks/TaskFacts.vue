@@ -1,7 +1,8 @@
 <script setup lang="ts">
 import { computed } from "vue";
 import type { Task } from "../../api/types.ts";
-import { formatCost, formatCount, formatMoment } from "../../text/format.ts";
+import { formatCount, formatMoment } from "../../text/format.ts";
+import FactList from "../base/FactList.vue";
 import TitledPanel from "../base/TitledPanel.vue";
 
 const DELIVERY: Record<Task["delivery"], string> = {
@@ -12,51 +13,27 @@ const DELIVERY: Record<Task["delivery"], string> = {
 
 const props = defineProps<{ task: Task }>();
 
-const known = (value: number | null | undefined, format: (value: number) => string) =>
-  typeof value === "number" && format(value);
-
-function sizeOf({ files_changed: files, insertions, deletions }: NonNullable<Task["change"]>): string {
-  if (files === 0) return "Empty";
-  return `${formatCount(files)} ${files === 1 ? "file" : "files"}, +${insertions} −${deletions}`;
-}
-
 const facts = computed(() => {
-  const { delivery, attempt, max_attempts, created_at, deadline, to_project, skill, source, change, usage } =
+  const { delivery, attempt, max_attempts, created_at, deadline, to_project, skill, source, usage } =
     props.task;
-  return Object.entries({
+  return {
     Created: formatMoment(created_at),
     Deadline: deadline && formatMoment(deadline),
+    Owner: props.task.from_owner,
+    "Asked of": props.task.to_owner !== props.task.from_owner && props.task.to_owner,
     Delivery: DELIVERY[delivery],
     Attempt: attempt > 0 && `${attempt} of ${max_attempts}`,
     Project: to_project,
     Skill: skill,
-    Branch: source?.branch,
-    Commit: source?.commit?.slice(0, 12),
-    Checkout: source?.unpushed && "The sender had unpushed work",
-    Change: change && sizeOf(change),
-    "Worker's branch": change && change.files_changed > 0 && change.branch,
-    "Tokens in": known(usage?.input_tokens, formatCount),
-    "Tokens out": known(usage?.output_tokens, formatCount),
-    Cost: known(usage?.cost_usd, formatCost),
-  }).filter(([, value]) => value);
+    "Sent from": [source?.branch, source?.commit?.slice(0, 12)].filter(Boolean).join(" at "),
+    Checkout: source?.unpushed && !props.task.sent && "The sender had unpushed work",
+    Base: props.task.base ?? props.task.start?.commit.slice(0, 12),
+    "Tokens in": typeof usage?.input_tokens === "number" && formatCount(usage.input_tokens),
+    "Tokens out": typeof usage?.output_tokens === "number" && formatCount(usage.output_tokens),
+  };
 });
 </script>
 
 <template>
-  <TitledPanel title="Details" padded>
-    <dl>
-      <template v-for="[name, value] in facts" :key="name">
-        <dt class="muted">{{ name }}</dt>
-        <dd>{{ value }}</dd>
-      </template>
-    </dl>
-  </TitledPanel>
+  <TitledPanel title="Details" padded><FactList :facts /></TitledPanel>
 </template>
-
-<style scoped>
-dl {
-  display: grid;
-  grid-template-columns: 6rem 1fr;
-  gap: 0.375rem 1rem;
-}
-</style>

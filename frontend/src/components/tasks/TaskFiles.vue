@@ -1,32 +1,38 @@
 <script setup lang="ts">
+import { computed } from "vue";
 import { hub } from "../../api/hub.ts";
-import type { TaskFile } from "../../api/types.ts";
+import type { Task, TaskFile } from "../../api/types.ts";
 import { formatBytes } from "../../text/format.ts";
+import { revealInvisible } from "../../text/invisible.ts";
 import ActorName from "../agents/ActorName.vue";
 import AppIcon from "../base/AppIcon.vue";
 import TitledPanel from "../base/TitledPanel.vue";
-import PatchDiff from "./PatchDiff.vue";
+import { PatchViewer } from "../diff/viewer.ts";
 
-const MAX_PATCH_BYTES = 1024 * 1024;
+const props = defineProps<{ task: Task }>();
 
-defineProps<{ files: TaskFile[] }>();
+/** The bundles and the patch of a whole thread are for programs. */
+const files = computed(() => {
+  const { change, sent, files } = props.task;
+  return files.filter(({ id }) => ![change?.bundle, change?.whole_patch, sent?.bundle].includes(id));
+});
+/** The change's own patch has a place of its own. */
+const isLoosePatch = ({ id, name, size }: TaskFile) =>
+  /\.(patch|diff)$/.test(name) && size > 0 && id !== props.task.change?.patch;
 </script>
 
 <template>
-  <TitledPanel title="Files">
+  <TitledPanel v-if="files.length" title="Files">
     <ul class="divided">
       <li v-for="file in files" :key="file.id">
         <div class="row wrap file">
           <a :href="hub.fileUrl(file.id)" :download="file.name" class="row link">
-            <AppIcon name="download" />{{ file.name }}
+            <AppIcon name="download" />{{ revealInvisible(file.name) }}
           </a>
           <span class="grow muted small">{{ formatBytes(file.size) }}</span>
           <ActorName v-if="file.from" :actor="file.from" class="muted small" />
         </div>
-        <template v-if="file.name.endsWith('.patch') && file.size > 0">
-          <PatchDiff v-if="file.size <= MAX_PATCH_BYTES" :file />
-          <p v-else class="file muted">This patch is too large to show. Download it instead.</p>
-        </template>
+        <PatchViewer v-if="isLoosePatch(file)" :file compact />
       </li>
     </ul>
   </TitledPanel>

@@ -23,11 +23,6 @@ const {
       <LinkedTask :id="task.parent_task" />
     </ul>
   </TitledPanel>
-  <TitledPanel v-if="task.depends_on.length" title="Depends on">
-    <ul class="divided">
-      <LinkedTask v-for="id in task.depends_on" :id :key="id" />
-    </ul>
-  </TitledPanel>
   <ErrorNote :reason="error" />
   <TitledPanel v-if="children?.length" title="Children">
     <template v-if="hasMore" #aside>

@@ -2,7 +2,9 @@
 <script setup lang="ts">
 import { RouterLink } from "vue-router";
 import type { Task } from "../../api/types.ts";
+import { revealInvisible } from "../../text/invisible.ts";
 import TimeAgo from "../base/TimeAgo.vue";
+import ChangeBadge from "./ChangeBadge.vue";
 import TaskBadge from "./TaskBadge.vue";
 import TaskParties from "./TaskParties.vue";
 
@@ -13,7 +15,10 @@ defineProps<{ task: Task }>();
   <li>
     <RouterLink :to="`/tasks/${task.id}`" class="task">
       <span class="id muted small">{{ task.id }}</span>
-      <span class="title clip">{{ task.title }}</span>
+      <span class="title">
+        <span class="clip">{{ revealInvisible(task.title) }}</span>
+        <ChangeBadge v-if="task.change" :change="task.change" />
+      </span>
       <TaskBadge :task class="status" />
       <TaskParties :task class="who small" />
       <TimeAgo :time="task.updated_at" class="when muted small" />
@@ -43,7 +48,11 @@ defineProps<{ task: Task }>();
 }
 
 .title {
+  display: flex;
+  flex-wrap: wrap;
   grid-area: title;
+  align-items: center;
+  gap: 0 0.5rem;
   font-weight: 500;
 }
 

@@ -6,6 +6,7 @@ import { STATUSES } from "../../api/vocabulary.ts";
 import { useHistory } from "../../composables/task.ts";
 import ActorName from "../agents/ActorName.vue";
 import ErrorNote from "../base/ErrorNote.vue";
+import PlainText from "../base/PlainText.vue";
 import TimeAgo from "../base/TimeAgo.vue";
 import TitledPanel from "../base/TitledPanel.vue";
 
@@ -30,10 +31,15 @@ const nameOf = ({ step, status }: HistoryEntry) =>
         <div class="row">
           <span class="dot" />
           <strong>{{ nameOf(entry) }}</strong>
-          <ActorName :actor="entry.actor" class="grow clip muted" />
+          <span class="grow clip muted">
+            <ActorName :actor="entry.actor" />
+            <template v-if="entry.token && !entry.actor.endsWith(`:${entry.token}`)">
+              · token {{ entry.token }}</template
+            >
+          </span>
           <TimeAgo :time="entry.at" class="muted small" />
         </div>
-        <p v-if="entry.note" class="note verbatim">{{ entry.note }}</p>
+        <PlainText v-if="entry.note" :text="entry.note" class="note" />
       </li>
     </ol>
   </TitledPanel>

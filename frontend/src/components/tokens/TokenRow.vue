@@ -2,15 +2,17 @@
 import { computed, ref } from "vue";
 import { hub } from "../../api/hub.ts";
 import type { IssuedToken, Role, Token } from "../../api/types.ts";
+import { useClock } from "../../stores/clock.ts";
 import { useSession } from "../../stores/session.ts";
 import FormDialog from "../base/FormDialog.vue";
 import TimeAgo from "../base/TimeAgo.vue";
 
 const props = defineProps<{ token: Token }>();
 const emit = defineEmits<{ issued: [issued: IssuedToken, role: Role]; revoked: [] }>();
-const session = useSession();
+const [session, clock] = [useSession(), useClock()];
 const dialog = ref<"rotate" | "revoke">();
 const isMine = computed(() => props.token.name === session.caller?.name);
+const hasExpired = computed(() => Date.parse(props.token.expires_at ?? "") <= clock.now());
 const close = () => (dialog.value = undefined);
 
 async function rotate() {
@@ -27,9 +29,16 @@ async function revoke() {
   <li class="row token" :aria-label="token.name">
     <div class="grow">
       <strong>{{ token.name }}</strong> <span v-if="isMine" class="muted">(you)</span>
-      <p class="muted small">{{ token.role }} · created <TimeAgo :time="token.created_at" /></p>
+      <p class="muted small">
+        {{ token.role }} · {{ token.owner === session.owner ? "yours" : `${token.owner}'s` }}
+        <template v-if="token.projects.length"> · only {{ token.projects.join(", ") }}</template>
+        · created <TimeAgo :time="token.created_at" />
+        <template v-if="token.expires_at">
+          · {{ hasExpired ? "expired" : "expires" }} <TimeAgo :time="token.expires_at" />
+        </template>
+      </p>
     </div>
-    <button @click="dialog = 'rotate'">Rotate</button>
+    <button v-if="!hasExpired" @click="dialog = 'rotate'">Rotate</button>
     <button class="danger" @click="dialog = 'revoke'">Revoke</button>
 
     <FormDialog

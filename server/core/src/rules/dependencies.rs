@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use bridge_protocol::{DependencyResult, Error, ErrorKind, TaskId, TaskStatus, limits};
 
+use super::base;
 use crate::{TaskRecord, Write, draft::Draft};
 
 /// A longer result is kept once for all its dependents, and a shorter one is copied to each.
@@ -32,19 +33,25 @@ pub(super) fn check(
                  dependency."
             )));
         }
-        let further = draft.state().open_task(id).into_iter().flat_map(|it| &it.task.depends_on);
+        // A task cannot wait for a younger one, and one with the same parent was checked when it was made.
+        let is_clear = |it: &&TaskRecord| {
+            it.ancestors == ancestors || ancestors.iter().all(|ancestor| id < *ancestor)
+        };
+        let unchecked = draft.state().open_task(id).filter(|it| !is_clear(it));
+        let further = unchecked.into_iter().flat_map(|it| &it.task.depends_on);
         awaited.extend(further.filter(|id| seen.insert(**id)));
     }
     Ok(ids)
 }
 
-/// Takes over the results that are ready, so that they outlast their tasks' retention. Returns why
-/// the task can never start, if it cannot.
+/// Copies the results of the dependencies that are done, so that pruning those tasks loses nothing.
+/// If the task can never start, returns the reason.
 pub(super) fn collect(draft: &mut Draft, record: &mut TaskRecord) -> Option<String> {
-    let task = &mut record.task;
-    for &id in &task.depends_on {
+    let known = record.task.dependency_results.len();
+    for id in record.task.depends_on.clone() {
+        let (shared, task) = (record.shared_bytes(), &mut record.task);
         let is_collected = task.dependency_results.iter().any(|result| result.id == id);
-        if is_collected || draft.state().open_task(id).is_some() {
+        if is_collected || draft.is_open(id) {
             continue;
         }
         let ended = match draft.task(id) {
@@ -58,10 +65,10 @@ pub(super) fn collect(draft: &mut Draft, record: &mut TaskRecord) -> Option<Stri
             let status = ended.status;
             return Some(format!("It depends on task {id}, which ended as {status}."));
         }
-        let mut result =
-            DependencyResult { id, title: ended.title, result: ended.result, files: ended.files };
+        let files =
+            ended.files.iter().filter(|file| !ended.is_for_programs(file)).cloned().collect();
+        let mut result = DependencyResult { id, title: ended.title, result: ended.result, files };
         let weight: usize = task.dependency_results.iter().map(DependencyResult::weight).sum();
-        let shared: usize = record.shared_results.iter().map(|(_, size)| size).sum();
         if weight + shared + result.weight() > limits::DEPENDENCY_BYTES {
             return Some(format!(
                 "The results of its dependencies are over the limit of {} MiB together. Have them \
@@ -71,11 +78,12 @@ pub(super) fn collect(draft: &mut Draft, record: &mut TaskRecord) -> Option<Stri
         }
         if let Some(text) = result.result.take_if(|text| text.len() > COPIED_BYTES) {
             record.shared_results.push((id, text.len()));
-            draft.write(Write::SharedResult { task: id, dependent: task.id, text });
+            draft.write(Write::SharedResult { task: id, text });
         }
         task.dependency_results.push(result);
     }
+    let task = &mut record.task;
     task.dependency_results
         .sort_by_key(|result| task.depends_on.iter().position(|id| *id == result.id));
-    None
+    (task.dependency_results.len() > known).then(|| base::collect(draft, record))?
 }

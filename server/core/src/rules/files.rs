@@ -36,12 +36,11 @@ pub(super) fn attach(
 
 pub(super) fn readable(draft: &Draft, id: FileId) -> Result<File, Error> {
     let archive = draft.view.archive;
-    let record = archive.file(id)?.ok_or_else(|| Error::file_not_found(id))?;
-    let is_allowed = draft.actor()?.agent().is_none()
-        || record.owner == draft.owner()?
-        || archive.tasks_with_file(id)?.into_iter().any(|task| draft.readable_task(task).is_ok());
-    match is_allowed {
-        true => Ok(record.file),
-        false => Err(Error::forbidden(format!("File {id} is another agent's."))),
-    }
+    let tasks = || {
+        let ids = archive.tasks_with_file(id)?.into_iter();
+        // A task that was just pruned, or whose record is damaged, grants nothing.
+        Ok(ids.filter_map(|task| draft.task(task).ok()).map(Ok))
+    };
+    let record = draft.reader()?.file(id, archive.file(id)?, draft.state(), tasks)?;
+    Ok(record.ok_or_else(|| Error::file_not_found(id))?.file)
 }

@@ -7,7 +7,7 @@ use bridge_protocol::{
 
 use super::presence;
 use crate::{
-    AgentRecord, Channel, Client, Presence, Signal, State,
+    AgentRecord, Channel, Client, Presence, Principal, Scope, Signal, State,
     draft::{Actor, Draft},
     fold,
 };
@@ -17,8 +17,9 @@ pub(super) fn register(
     client: &Client,
     mut params: Register,
     automatic: bool,
+    names_own_token: bool,
 ) -> Result<Noted<Agent>, Error> {
-    let state = draft.state();
+    let (state, Principal { token, scope, .. }) = (draft.state(), &client.principal);
     let current = state.agent_on(client.connection);
     if let Some(AgentRecord { agent, instance, .. }) = current {
         // Registering again changes only what it names.
@@ -27,9 +28,10 @@ pub(super) fn register(
         params.machine = params.machine.or_else(|| kept(&agent.machine));
         params.instance = params.instance.or_else(|| instance.as_ref()?.parse().ok());
     }
-    let label = join_clones(state, current, &mut params);
+    params.project = params.project.or_else(|| Name::nearest(scope.projects().first()?));
+    let label = join_clones(state, scope, current, &mut params);
     let resumed = (params.instance.as_ref())
-        .and_then(|instance| state.agent_of_instance(&client.owner, instance))
+        .and_then(|instance| state.agent_of_instance(token, instance))
         .filter(|resumed| resumed.connection != Some(client.connection));
     if let Some(((link, number), dial)) =
         resumed.and_then(|it| it.dial.as_ref()).zip(params.dial.as_ref())
@@ -51,12 +53,12 @@ pub(super) fn register(
         None => resumed.or_else(adopted),
     };
 
-    let mut record = known.cloned().unwrap_or_else(|| newcomer(draft, client));
-    let id = record.agent.id;
+    let mut record = known.cloned().unwrap_or_else(|| new_agent(draft, client));
+    let (id, old_project) = (record.agent.id, known.map(AgentRecord::project_key));
     draft.actor = Some(Actor::Agent(id));
     if let Some(abandoned) = current.filter(|current| current.agent.id != id) {
-        let left = presence::departed(abandoned.clone(), Presence::Left, draft.now);
-        // It keeps the key of its own conversation, which may be resumed.
+        let left = presence::as_offline(abandoned.clone(), Presence::Left, draft.now);
+        // The abandoned agent keeps the key of its own conversation, which may be resumed.
         let instance =
             left.instance.clone().filter(|key| Some(&**key) != params.instance.as_deref());
         draft.put_agent(AgentRecord { connection: None, instance, ..left });
@@ -66,6 +68,14 @@ pub(super) fn register(
         Some(_) => None,
         None => name(state, &mut record, &params),
     };
+    require_in_scope(&record, &client.principal)?;
+    if old_project != Some(record.project_key()) {
+        let colleague = state.colleagues(&record.agent).next();
+        record.guests = colleague.map(|it| it.guests.clone()).unwrap_or_default();
+    }
+    if params.allow_from.is_some() {
+        record.allows_own = !names_own_token;
+    }
     if resumed.is_none() || record.repository.is_none() {
         (record.agent.repository, record.repository) = (label, params.repository.take());
     }
@@ -77,15 +87,28 @@ pub(super) fn register(
     }
     let value = match previous == Some(client.connection) && record.is_online() {
         true => draft.put_agent(record),
-        false => presence::arrive(draft, client, record),
+        false => presence::go_online(draft, client, record),
     };
     Ok(Noted { value, notice })
+}
+
+fn require_in_scope(record: &AgentRecord, principal: &Principal) -> Result<(), Error> {
+    if record.is_in(&principal.scope) {
+        return Ok(());
+    }
+    Err(Error::forbidden(format!(
+        "The token {:?} is for these projects only: {}. Work in one of them, or name it with --project or \
+         BRIDGE_PROJECT.",
+        principal.token,
+        principal.scope.projects().join(", ")
+    )))
 }
 
 /// Puts an agent whose project is named after its folder into the project of its repository's other
 /// clones. Returns the name by which that repository is known.
 fn join_clones(
     state: &State,
+    scope: &Scope,
     current: Option<&AgentRecord>,
     params: &mut Register,
 ) -> Option<String> {
@@ -95,17 +118,17 @@ fn join_clones(
         let is_same_project =
             current.project_key() == fold(params.project.as_deref().unwrap_or_default());
         params.repository = current.repository.clone();
-        // A name that it asks for now is one that somebody chose.
+        // A project that the agent asks for now was chosen, and not guessed from the folder.
         if let Some(repository) = params.repository.as_mut().filter(|_| !is_same_project) {
             repository.folder = None;
         }
     }
     params.repository.take_if(|it| it.remote.is_none() && it.root.is_none());
     let repository = params.repository.as_ref()?;
-    let Some(clone) = state.agent_in(repository) else {
+    let Some(clone) = state.agent_in(repository, scope) else {
         let project = params.project.as_deref().unwrap_or_default();
         let by_root = || Some(format!("{project:.80}@{:.8}", repository.root.as_ref()?));
-        // It is given back as a project's name, so it must fit in one.
+        // Senders pass this label back as a project's name, so it must be short enough for one.
         let remote = repository.remote.as_ref().filter(|it| it.len() <= limits::NAME_CHARS);
         return remote.cloned().or_else(by_root).or(repository.remote.clone());
     };
@@ -115,7 +138,7 @@ fn join_clones(
     clone.agent.repository.clone()
 }
 
-/// The offline agent that a newcomer stands for, if there is one.
+/// The offline agent whose identity and queued tasks a new connection takes over, if there is one.
 fn adoptable<'a>(
     state: &'a State,
     client: &Client,
@@ -135,7 +158,7 @@ fn adoptable<'a>(
             let repositories = record.repository.as_ref().zip(params.repository.as_ref());
             !record.is_online()
                 && repositories.is_none_or(|(its, ours)| its.is_same_as(ours))
-                && record.agent.owner == client.owner
+                && record.agent.token == *client.principal.token
                 && record.agent.machine.as_deref() == params.machine.as_deref()
                 && (is_same_conversation || !state.has_commitments(record.agent.id))
                 && (explicit || !may_be_thinking)
@@ -151,13 +174,18 @@ fn is_renaming(record: &AgentRecord, params: &Register) -> bool {
         || (fold(&record.asked_name) != asked && fold(&record.agent.name) != asked)
 }
 
-fn newcomer(draft: &mut Draft, client: &Client) -> AgentRecord {
+fn new_agent(draft: &mut Draft, client: &Client) -> AgentRecord {
     let agent = Agent {
         id: AgentId(draft.new_id()),
         name: String::new(),
         project: None,
         repository: None,
         is_worker: false,
+        providers: Vec::new(),
+        budget_usd: None,
+        commits: Vec::new(),
+        recipe: None,
+        branch: None,
         ip: client.ip.clone(),
         machine: None,
         client: None,
@@ -166,7 +194,9 @@ fn newcomer(draft: &mut Draft, client: &Client) -> AgentRecord {
         current_task: None,
         last_heartbeat: draft.now,
         connected_at: draft.now,
-        owner: client.owner.clone(),
+        token: client.principal.token.to_string(),
+        owned_by: client.principal.owner.to_string(),
+        shared_with: Vec::new(),
         wake: None,
         accepts: Accepts::All,
         paused_until: None,
@@ -184,6 +214,8 @@ fn newcomer(draft: &mut Draft, client: &Client) -> AgentRecord {
         reported: AgentStatus::Online,
         absent_since: None,
         allow_from: Vec::new(),
+        allows_own: false,
+        guests: Vec::new(),
         repository: None,
         imposed_pause: None,
     }
@@ -200,7 +232,7 @@ fn name(state: &State, record: &mut AgentRecord, params: &Register) -> Option<St
         };
         let numbered = (2..).map(|number| {
             let suffix = format!("-{number}");
-            asked.chars().take(limits::NAME_CHARS - suffix.len()).chain(suffix.chars()).collect()
+            format!("{}{suffix}", bridge_text::prefix(asked, limits::NAME_CHARS - suffix.len()))
         });
         record.agent.name = std::iter::once(asked.to_owned()).chain(numbered).find(is_free)?;
         record.agent.project = project.map(str::to_owned);
@@ -234,18 +266,29 @@ fn describe(record: &mut AgentRecord, params: Register) {
         agent.accepts = params.accepts.unwrap_or(Accepts::All);
         // How the last conversation was set up says nothing about this one.
         (agent.wake, agent.is_worker) = (None, false);
+        (agent.providers, agent.budget_usd, agent.commits, agent.recipe) = Default::default();
         record.allow_from.clear();
         record.instance = instance;
     } else if let (None, Some(accepts)) = (instance, params.accepts) {
         agent.accepts = accepts;
     }
+    // Nobody reads the inbox of a terminal, and under a token with a scope it is in a project.
+    if bridge_protocol::is_terminal(&agent.name) && agent.accepts == Accepts::All {
+        agent.accepts = Accepts::Direct;
+    }
     agent.is_worker = params.is_worker.unwrap_or(agent.is_worker);
+    if let Some(providers) = params.providers {
+        agent.providers = providers.iter().map(|name| fold(name)).collect();
+        (agent.budget_usd, agent.recipe) = (params.budget_usd, params.recipe.map(Box::new));
+    }
+    agent.branch = None;
+    presence::set_commits(agent, params.commits);
     presence::set_wake(agent, params.wake);
     if let Some(dial) = params.dial {
         record.dial = Some((dial.link.to_string(), dial.number));
     }
-    if let Some(tokens) = params.allow_from {
-        record.allow_from = tokens.iter().map(|token| fold(token)).collect();
+    if let Some(names) = params.allow_from {
+        record.allow_from = names.iter().map(|name| fold(name)).collect();
     }
 }
 

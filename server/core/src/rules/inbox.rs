@@ -6,7 +6,7 @@ use bridge_protocol::{Acknowledged, Delivery, Error, InboxId, Message, Subject};
 
 use crate::{Effect, Write, draft::Draft};
 
-/// Marks entries as read. One that is gone, or was replaced by newer news, is passed over.
+/// Marks entries as read. An entry that is gone, or was replaced by newer news, is skipped.
 pub(super) fn acknowledge(draft: &mut Draft, ids: Vec<InboxId>) -> Result<Acknowledged, Error> {
     let me = draft.me()?.agent.id;
     let mut read = BTreeSet::new();
@@ -20,7 +20,7 @@ pub(super) fn acknowledge(draft: &mut Draft, ids: Vec<InboxId>) -> Result<Acknow
             Subject::Task(_) if is_preview => {}
             Subject::Task(id) => {
                 let mut record = draft.task(id)?;
-                if record.told_agent() == Some(me) && record.task.delivery != Delivery::Read {
+                if record.offered_to() == Some(me) && record.task.delivery != Delivery::Read {
                     record.task.delivery = Delivery::Read;
                     draft.put_task(record, "read", None);
                 }

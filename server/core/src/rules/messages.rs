@@ -5,7 +5,7 @@ use bridge_protocol::{
 };
 
 use super::addressing;
-use crate::{AgentRecord, draft::Draft, fold};
+use crate::{Admission, AgentRecord, draft::Draft};
 
 pub(super) fn send(draft: &mut Draft, params: SendMessage) -> Result<Noted<Receipts>, Error> {
     let me = draft.me()?.agent.clone();
@@ -58,12 +58,11 @@ fn recipients<'a>(draft: &Draft<'a>, params: &SendMessage) -> Result<Vec<&'a Age
     let (state, me) = (draft.state(), draft.me()?.agent.id);
     match (&params.to_agent, &params.to_project) {
         (Some(address), project) => {
-            Ok(vec![addressing::resolve(state, address, project.as_deref())?])
+            Ok(vec![addressing::resolve(draft, address, project.as_deref())?])
         }
         (None, Some(project)) => {
-            let project = addressing::project(state, project)?;
-            let members = state.projects().get(&fold(&project.name)).filter(|id| *id != me);
-            let members = members.filter_map(|id| state.agent(id));
+            let project = addressing::project(draft, project)?;
+            let members = state.members(&project.name).filter(|member| member.agent.id != me);
             let members = members.filter(|member| member.works_in(&project.repositories));
             let members: Vec<_> = members.take(limits::PAGE + 1).collect();
             if members.len() > limits::PAGE {
@@ -80,7 +79,20 @@ fn recipients<'a>(draft: &Draft<'a>, params: &SendMessage) -> Result<Vec<&'a Age
 
 fn admit(draft: &Draft, target: &AgentRecord) -> Result<(), Error> {
     let me = &draft.me()?.agent;
-    addressing::require_allowed(target, &me.owner)?;
+    match target.admits(&me.token, &me.owned_by) {
+        Admission::Yes => {}
+        Admission::No => return Err(addressing::not_allowed(target, &me.token)),
+        // A message would start a turn as a task does, and cannot wait for a yes.
+        Admission::Ask => {
+            return Err(Error::forbidden(format!(
+                "{} belongs to {}, who has not shared it with {}. Send a task, which they can accept, \
+                 or a note on one.",
+                target.agent.address(),
+                target.agent.owned_by,
+                me.owned_by
+            )));
+        }
+    }
     if target.agent.is_worker {
         let name = target.agent.address();
         return Err(Error::conflict(format!(

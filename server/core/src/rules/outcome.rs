@@ -1,10 +1,11 @@
-//! Ending a task, whoever ends it.
+//! Ending a task, whether its holder, its sender or the hub does so.
 
 use bridge_protocol::{Error, News, Task, TaskStatus};
 
+use super::usage;
 use crate::{TaskRecord, draft::Draft};
 
-/// Records the outcome, and tells the sender and whoever may still be working on it. Its children
+/// Records the outcome, and tells the sender and the agent that may still be at work. Children
 /// and dependents follow in reviews of their own.
 pub(super) fn end(
     draft: &mut Draft,
@@ -13,10 +14,12 @@ pub(super) fn end(
     note: Option<String>,
 ) {
     record.task.status = outcome;
-    record.task.question = None;
-    record.seeking = false;
-    draft.tell(record.told_agent(), &mut record, News::Withdrawn);
-    draft.tell(record.task.from_agent, &mut record, News::Ended);
+    (record.task.question, record.task.attention) = (None, None);
+    record.task.awaits_acceptance = false;
+    (record.seeking, record.task.ended_at) = (false, Some(draft.now));
+    usage::count(draft, &record);
+    draft.notify(record.offered_to(), &mut record, News::Withdrawn);
+    draft.notify(record.task.from_agent, &mut record, News::Ended);
     draft.advance(record, "ended", note);
 }
 
@@ -28,5 +31,5 @@ pub(super) fn fail(draft: &mut Draft, mut record: TaskRecord, reason: String) {
 
 pub(super) fn has_ended(task: &Task) -> Error {
     let Task { id, status, .. } = task;
-    Error::conflict(format!("Task {id} has already ended as {status}. Stop working on it."))
+    Error::conflict(format!("Task {id} has already ended as {status}."))
 }

@@ -1,5 +1,5 @@
-//! Removing a task's texts and files, as after a secret was sent. What happened to it, when, and by
-//! whom stays.
+//! Removing a task's texts and files, as after a secret was sent. The history of who did what and
+//! when is kept.
 
 use bridge_protocol::{Error, ErrorKind, File, Noted, Task, TaskId, TaskStatus};
 
@@ -13,18 +13,21 @@ pub(super) fn purge(
     id: TaskId,
     dependents: Vec<TaskId>,
 ) -> Result<Noted<Task>, Error> {
-    let mut record = draft.task(id)?;
+    let mut record = draft.readable_task(id)?;
     let files: Vec<File> = record.task.files.clone();
     erase(draft, &mut record, |task| {
         (task.title, task.description) = (TITLE.into(), "".into());
         (task.result, task.question, task.source, task.change) = (None, None, None, None);
+        (task.answer, task.sent, task.base) = (None, None, None);
+        (task.verification, task.landing) = (None, None);
+        task.built_on.clear();
         task.files.clear();
     });
     record.is_purged = true;
     draft.write(Write::TaskPurged(id));
-    match record.task.status.has_ended() {
-        true => draft.amend(record, "purged", None),
-        false => outcome::end(draft, record, TaskStatus::Cancelled, None),
+    draft.amend(record.clone(), "purged", None);
+    if !record.task.status.has_ended() {
+        outcome::end(draft, record, TaskStatus::Cancelled, None);
     }
 
     for dependent in dependents {
@@ -32,8 +35,12 @@ pub(super) fn purge(
             Err(error) if error.kind == ErrorKind::TaskNotFound => continue,
             found => found?,
         };
-        if record.task.dependency_results.iter().any(|copy| copy.id == id) {
+        let is_built_on = record.task.built_on.iter().any(|layer| layer.task == id);
+        if is_built_on || record.task.dependency_results.iter().any(|copy| copy.id == id) {
             erase(draft, &mut record, |task| {
+                for layer in task.built_on.iter_mut().filter(|layer| layer.task == id) {
+                    (layer.title, layer.files) = (TITLE.into(), Vec::new());
+                }
                 for copy in task.dependency_results.iter_mut().filter(|copy| copy.id == id) {
                     (copy.title, copy.result, copy.files) = (TITLE.into(), None, Vec::new());
                 }
@@ -62,6 +69,10 @@ fn delete_files(draft: &mut Draft, files: &[File]) -> Result<Option<String>, Err
             draft.task(*id).is_ok_and(|it| it.task.all_files().any(|it| it.id == file.id))
         };
         match draft.view.archive.tasks_with_file(file.id)?.into_iter().find(has_it) {
+            Some(other) if draft.readable_task(other).is_err() => {
+                notice =
+                    Some(format!("The file {} stays, because another task has it too.", file.id))
+            }
             Some(other) => {
                 notice = Some(format!(
                     "The file {} stays, because task {other} has it too. Purge that as well.",

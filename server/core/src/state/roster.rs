@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use bridge_protocol::{AgentId, params::Repository};
+use bridge_protocol::{Agent, AgentId, params::Repository};
 
-use super::{Groups, Pool, projects::Projects};
-use crate::{AgentRecord, ConnectionId, fold};
+use super::{Groups, Pool, Tally, projects::Projects};
+use crate::{AgentRecord, ConnectionId, Scope, fold};
 
 #[derive(Debug, Default)]
 pub struct Roster {
     agents: HashMap<AgentId, AgentRecord>,
     by_connection: HashMap<ConnectionId, AgentId>,
-    /// By owner and instance.
+    /// By token and instance.
     by_instance: HashMap<(String, String), AgentId>,
     /// By name and project.
     by_name: BTreeMap<(String, String), AgentId>,
@@ -21,6 +21,7 @@ pub struct Roster {
     repositories: Projects,
     /// Online or not.
     workers: Groups<Pool, AgentId>,
+    by_token: Tally,
 }
 
 impl Roster {
@@ -37,8 +38,8 @@ impl Roster {
         self.agents.values()
     }
 
-    pub(crate) fn agent_of_instance(&self, owner: &str, instance: &str) -> Option<&AgentRecord> {
-        self.agent(*self.by_instance.get(&(owner.into(), instance.into()))?)
+    pub(crate) fn agent_of_instance(&self, token: &str, instance: &str) -> Option<&AgentRecord> {
+        self.agent(*self.by_instance.get(&(token.into(), instance.into()))?)
     }
 
     pub(crate) fn agent_at(&self, project: &str, name: &str) -> Option<&AgentRecord> {
@@ -60,12 +61,33 @@ impl Roster {
         self.by_asked_name.get(&(fold(name), fold(project))).map(|id| &self.agents[&id])
     }
 
-    pub(crate) fn projects(&self) -> &Groups<String, AgentId> {
-        &self.projects
+    /// How much of its quota on agents a token has used.
+    pub(crate) fn agents_of(&self, token: &str) -> usize {
+        self.by_token.get(token)
     }
 
-    pub(crate) fn skills(&self) -> &Groups<String, AgentId> {
-        &self.skills
+    /// The agents of a project, online or not.
+    pub(crate) fn members(&self, project: &str) -> impl Iterator<Item = &AgentRecord> + use<'_> {
+        self.projects.get(&fold(project)).map(|id| &self.agents[&id])
+    }
+
+    /// The other agents that have this one's owner and project.
+    pub(crate) fn colleagues(&self, agent: &Agent) -> impl Iterator<Item = &AgentRecord> + use<'_> {
+        let (id, owner) = (agent.id, agent.owned_by.clone());
+        let members = self.members(agent.project.as_deref().unwrap_or_default());
+        members.filter(move |it| it.agent.id != id && it.agent.owned_by == owner)
+    }
+
+    pub(crate) fn with_skill(&self, skill: &str) -> impl Iterator<Item = &AgentRecord> + use<'_> {
+        self.skills.get(&fold(skill)).map(|id| &self.agents[&id])
+    }
+
+    pub(crate) fn projects(&self) -> impl Iterator<Item = &str> {
+        self.projects.keys().map(String::as_str)
+    }
+
+    pub(crate) fn skills(&self) -> impl Iterator<Item = &str> {
+        self.skills.keys().map(String::as_str)
     }
 
     pub(crate) fn repositories(&self) -> &Projects {
@@ -73,9 +95,10 @@ impl Roster {
     }
 
     /// An agent in a clone of this repository.
-    pub(crate) fn agent_in(&self, repository: &Repository) -> Option<&AgentRecord> {
-        let mut relatives = self.repositories.relatives(repository).map(|id| &self.agents[&id]);
+    pub(crate) fn agent_in(&self, repository: &Repository, scope: &Scope) -> Option<&AgentRecord> {
+        let relatives = self.repositories.relatives(repository).map(|id| &self.agents[&id]);
         relatives
+            .filter(|record| record.is_in(scope))
             .find(|record| record.repository.as_ref().is_some_and(|it| it.is_same_as(repository)))
     }
 
@@ -116,6 +139,7 @@ impl Roster {
             self.projects.set(record.project_key(), agent.id, present);
         }
         self.repositories.index(record, present);
+        self.by_token.set(&agent.token, record.units(), present);
         if agent.is_worker {
             Pool::served_by(agent)
                 .into_iter()
@@ -132,5 +156,5 @@ fn name_key(record: &AgentRecord) -> (String, String) {
 }
 
 fn instance_key(record: &AgentRecord) -> Option<(String, String)> {
-    Some((record.agent.owner.clone(), record.instance.clone()?))
+    Some((record.agent.token.clone(), record.instance.clone()?))
 }

@@ -91,10 +91,13 @@ impl Router {
 /// Whether a change to an agent can alter where any task belongs. Most, such as going BUSY, cannot.
 pub(super) fn changes_routing(old: &AgentRecord, new: &AgentRecord) -> bool {
     let (a, b) = (&old.agent, &new.agent);
-    (old.presence, &old.allow_from, a.accepts, a.paused_until.is_some())
-        != (new.presence, &new.allow_from, b.accepts, b.paused_until.is_some())
+    (old.presence, a.accepts, a.paused_until.is_some())
+        != (new.presence, b.accepts, b.paused_until.is_some())
+        || (&old.allow_from, old.allows_own, &old.guests)
+            != (&new.allow_from, new.allows_own, &new.guests)
         || (&a.wake, &a.project, &a.capabilities.skills)
             != (&b.wake, &b.project, &b.capabilities.skills)
+        || (&a.providers, a.budget_usd) != (&b.providers, b.budget_usd)
         || (a.is_worker, &old.repository) != (b.is_worker, &new.repository)
 }
 

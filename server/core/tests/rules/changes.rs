@@ -14,7 +14,7 @@ fn change(world: &mut World, holder: &Caller, digit: &str) -> Value {
     let file =
         File { id: FileId(0), name: "upload".into(), size: 1, sha256: digit.into(), from: None };
     let record =
-        FileRecord { file, owner: "team".into(), blob: uuid::Uuid::nil(), uploaded_at: world.now };
+        FileRecord { file, token: "team".into(), blob: uuid::Uuid::nil(), uploaded_at: world.now };
     world.run(holder, Command::AddFile(record.into())).unwrap();
     json!({
         "base": "0".repeat(40), "head": digit.repeat(40), "branch": "b",
@@ -35,7 +35,7 @@ fn a_cancelled_task_takes_its_holders_change_once_with_or_without_a_late_result(
     for mut update in [json!({}), json!({"status": "DONE", "result": "late"})] {
         let (mut world, sender, holder, task) = trade();
         world.set(&holder, task, "IN_PROGRESS");
-        world.set(&Caller::Operator("ann".into()), task, "CANCELLED");
+        world.set(&crate::world::operator(), task, "CANCELLED");
         update["change"] = change(&mut world, &holder, "1");
         for _ in 0..2 {
             assert_eq!(

@@ -104,7 +104,9 @@ fn a_silent_http_agent_is_adopted_only_on_request() {
 
         let new = world.connect("team", Channel::Requests);
         let params = Register::parse(api(None).as_object().unwrap().clone()).unwrap().into();
-        let newcomer = world.run(&new, Command::Register { params, automatic }).unwrap();
+        let newcomer = world
+            .run(&new, Command::Register { params, automatic, names_own_token: false })
+            .unwrap();
         assert_eq!(newcomer["id"] == agent["id"], !automatic);
     }
 }

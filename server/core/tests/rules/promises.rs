@@ -124,7 +124,8 @@ impl Trial {
             Party::Sender => seat_of(record.task.from_agent)?,
             Party::Assignee => seat_of(record.task.to_agent)?,
             Party::FirstToStart => seat_of(record.attempts.first().map(|attempt| attempt.agent))?,
-            Party::Operator => Caller::Operator("ann".into()),
+            Party::Operator => crate::world::operator(),
+            Party::Owner => crate::world::member(record.task.to_owner.as_ref()?),
             Party::Anyone => seat,
         };
         let me = self.world.who(&caller).map(|record| record.agent.id);

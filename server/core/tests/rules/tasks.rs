@@ -55,7 +55,7 @@ fn a_task_for_an_offline_agent_queues_and_says_so() {
 #[test]
 fn each_side_may_do_only_its_own_part() {
     let (mut world, sender, holder, task) = trade();
-    let (third, operator) = (world.agent("third"), Caller::Operator("ann".into()));
+    let (third, operator) = (world.agent("third"), crate::world::operator());
     let cases = [
         (&sender, "IN_PROGRESS"),
         (&sender, "DONE"),

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use bridge_core::*;
+use bridge_core::{Decision, *};
 use bridge_protocol::*;
 use chrono::TimeDelta;
 use serde_json::{Value, json};
@@ -17,8 +17,27 @@ const POLICY: Policy = Policy {
     replica: ReplicaId(uuid::Uuid::nil()),
     lease: Duration::from_secs(LEASE as u64),
     tasks_per_minute: 250,
+    quotas: Quotas::DEFAULT,
     alerts: true,
 };
+
+/// A token such as `ann/laptop` is Ann's, and any other the hub owner's. `ann/laptop:shop` reaches only that project.
+pub(crate) fn principal(token: &str) -> Principal {
+    let owner = token.split_once('/').map_or(HUB_OWNER, |(owner, _)| owner);
+    Principal {
+        token: token.into(),
+        owner: owner.into(),
+        scope: Scope::of(token.split(':').skip(1)),
+    }
+}
+
+pub(crate) fn operator() -> Caller {
+    Caller::Person(Person { principal: principal("admin"), is_operator: true })
+}
+
+pub(crate) fn member(owner: &str) -> Caller {
+    Caller::Person(Person { principal: principal(&format!("{owner}/phone")), is_operator: false })
+}
 
 /// What a store would hold.
 #[derive(Default)]
@@ -52,15 +71,24 @@ impl World {
         Self { disk, now, signals, signs_of_work, state, connections: 0 }
     }
 
-    pub(crate) fn connect(&mut self, owner: &str, channel: Channel) -> Caller {
+    pub(crate) fn connect(&mut self, token: &str, channel: Channel) -> Caller {
         self.connections += 1;
         let connection = ConnectionId(uuid::Uuid::from_u128(self.connections));
-        Caller::Client(Client { connection, channel, owner: owner.into(), ip: "::1".into() })
+        Caller::Client(Client {
+            connection,
+            channel,
+            principal: principal(token),
+            ip: "::1".into(),
+        })
     }
 
     /// Connects and registers.
     pub(crate) fn join(&mut self, registration: Value) -> (Caller, Value) {
-        let caller = self.connect("team", Channel::Stream);
+        self.join_with("team", registration)
+    }
+
+    pub(crate) fn join_with(&mut self, token: &str, registration: Value) -> (Caller, Value) {
+        let caller = self.connect(token, Channel::Stream);
         let agent = self.call(&caller, "agent.register", registration).unwrap();
         (caller, agent)
     }
@@ -85,14 +113,22 @@ impl World {
         let fingerprint = request.intent().to_string();
         let command = match request {
             Request::Register(params) => {
-                Command::Register { params: params.into(), automatic: false }
+                let mut allowed = params.allow_from.iter().flatten();
+                let names_own_token = allowed.any(|name| name.eq_ignore_ascii_case("team"));
+                Command::Register { params: params.into(), automatic: false, names_own_token }
             }
             Request::UpdateStatus(params) => Command::UpdateStatus(params),
             Request::Delegate(params) => Command::Delegate(params.into()),
             Request::Update(params) => Command::Update(params.into()),
             Request::SendMessage(params) => Command::Message(params),
             Request::Ack(params) => Command::Acknowledge(params.ids),
-            read => panic!("{read:?} is no write"),
+            Request::AppendLog(params) => Command::AppendLog(params),
+            read @ (Request::Beat(_)
+            | Request::ListAgents(_)
+            | Request::ListTasks(_)
+            | Request::GetTask(_)
+            | Request::Wait(_)
+            | Request::Pending(_)) => panic!("{read:?} is no write"),
         };
         self.run(caller, Command::Revive).ok();
         match idempotency_key {
@@ -182,7 +218,11 @@ impl World {
             open.cloned(),
         );
         self.signs_of_work.clear();
-        self.run(&Caller::Hub, Command::Await(self.disk.agents.keys().copied().collect())).unwrap();
+        self.run(
+            &Caller::Hub,
+            Command::Await(self.disk.agents.keys().map(|id| (*id, None)).collect()),
+        )
+        .unwrap();
     }
 
     pub(crate) fn task(&self, id: TaskId) -> &Task {
@@ -213,7 +253,7 @@ impl World {
         let topics = self.disk.events.iter().map(|event| &event.topic);
         let notes = topics.filter_map(|topic| match topic {
             Topic::Task { id, note, .. } if *id == task => note.as_deref(),
-            _ => None,
+            Topic::Agent(_) | Topic::Message(_) | Topic::Usage(_) | Topic::Task { .. } => None,
         });
         notes.collect()
     }
@@ -234,10 +274,17 @@ impl Disk {
                 Write::Receipt { actor, key, receipt } => {
                     _ = self.receipts.insert((actor, key), receipt)
                 }
-                Write::SharedResult { task, text, .. } => _ = self.results.insert(task, text),
+                Write::SharedResult { task, text } => _ = self.results.insert(task, text),
                 Write::File(record) => _ = self.files.insert(record.file.id, record),
                 Write::FilePruned(id) => _ = self.files.remove(&id),
-                _ => {}
+                Write::SessionOpened(..)
+                | Write::Dependency { .. }
+                | Write::Wait(..)
+                | Write::Used(..)
+                | Write::AlertSettled(_)
+                | Write::TaskPurged(_)
+                | Write::FileDetached(..)
+                | Write::RetainedFrom(_) => {}
             }
         }
         for effect in decision.effects.iter().cloned() {
@@ -249,7 +296,7 @@ impl Disk {
                     self.inbox.retain(|(_, subject), _| *subject != Subject::Task(id));
                 }
                 Effect::AgentPruned(id) => _ = self.agents.remove(&id),
-                Effect::SessionClosed(_) => {}
+                Effect::SessionClosed(_) | Effect::Logged { .. } => {}
             }
         }
     }
@@ -278,8 +325,21 @@ impl Archive for Disk {
 
     fn same_file(&self, like: &FileRecord) -> Result<Option<FileRecord>, Error> {
         let key =
-            |it: &FileRecord| (it.owner.clone(), it.file.name.clone(), it.file.sha256.clone());
+            |it: &FileRecord| (it.token.clone(), it.file.name.clone(), it.file.sha256.clone());
         Ok(self.files.values().find(|record| key(record) == key(like)).cloned())
+    }
+
+    fn dependents(&self, id: TaskId) -> Result<Vec<TaskId>, Error> {
+        let tasks = self.tasks.values().map(|record| &record.task);
+        Ok(tasks.filter(|task| task.depends_on.contains(&id)).map(|task| task.id).collect())
+    }
+
+    fn last_log_seq(&self, _: TaskId) -> Result<i64, Error> {
+        unreachable!("logs are tested on the real stores")
+    }
+
+    fn stored_bytes(&self, _: &str) -> u64 {
+        0
     }
 
     fn shared_result(&self, task: TaskId) -> Result<Option<Arc<str>>, Error> {

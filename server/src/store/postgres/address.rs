@@ -1,4 +1,4 @@
-//! `BRIDGE_DATABASE_URL`: where PostgreSQL is, and how it is known to be the right one.
+//! Reads `BRIDGE_DATABASE_URL`, which says where PostgreSQL is and how to verify the server.
 
 use std::{fmt, net::IpAddr, str::FromStr, sync::Arc, time::Duration};
 
@@ -23,7 +23,8 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 type Stream = <MakeRustlsConnect as MakeTlsConnect<Socket>>::Stream;
 
-/// It shows as its hosts and its database's name, never with its password.
+/// The URL has no `Debug`, and `Display` shows only the hosts and the database's name, so its
+/// password cannot reach a log.
 #[derive(Clone)]
 pub struct PostgresUrl(Arc<(Config, MakeRustlsConnect)>);
 
@@ -38,12 +39,15 @@ struct TlsFiles {
 impl PostgresUrl {
     pub(super) async fn connect(&self) -> anyhow::Result<(Client, Connection<Socket, Stream>)> {
         let (config, tls) = &*self.0;
-        config.connect(tls.clone()).await.map_err(|error| match error.to_string().contains("TLS") {
-            true => anyhow::Error::from(error).context(
+        config.connect(tls.clone()).await.map_err(|error| {
+            // The driver has no other way to tell a TLS failure from the rest.
+            if !error.to_string().contains("TLS") {
+                return error.into();
+            }
+            anyhow::Error::from(error).context(
                 "TLS failed; name the server's authority with sslrootcert=FILE in the URL, or turn \
                  TLS off with sslmode=disable",
-            ),
-            false => error.into(),
+            )
         })
     }
 }

@@ -3,14 +3,16 @@
 use anyhow::ensure;
 
 use super::Postgres;
-use crate::store::{MIGRATIONS, Snapshot, engine::Engine, head::Head, require_known_format};
+use crate::store::{
+    MIGRATIONS, engine::Engine, finish_migration, head::Head, require_known_format,
+};
 
-/// Replicas that start together take turns under this lock. It spells "ABrg".
+/// Replicas that start together migrate one at a time under this lock. Its number spells "ABrg".
 const MIGRATION_LOCK: &str = "SELECT pg_advisory_xact_lock(1094873703)";
 /// Every write begins by reading this table. So the migration waits for the older replicas' writes
 /// that are under way, and their next ones find the new format and are refused.
 const FENCE: &str = "LOCK TABLE agent_bridge";
-/// Compressing these two would cost more than it saves.
+/// Compressing these two columns would cost more time than it saves.
 const TUNING: &str = "ALTER TABLE feed ALTER record SET STORAGE EXTERNAL;
                       ALTER TABLE chunks ALTER bytes SET STORAGE EXTERNAL";
 
@@ -22,7 +24,8 @@ impl Postgres {
         }
         self.begin("BEGIN")?;
         self.with(|session| session.script(MIGRATION_LOCK))?;
-        // Asked again under the lock: another replica may have got here first, and be serving.
+        // The format is read again under the lock, because another replica may have migrated first
+        // and be serving already.
         let format = self.format()?;
         if format == MIGRATIONS.len() {
             self.roll_back();
@@ -43,12 +46,13 @@ impl Postgres {
         );
         self.with(|session| session.script(&version))?;
         Head::create(&self)?;
-        Snapshot(&self).live_records()?;
+        finish_migration(&self)?;
         self.commit()?;
         Ok(self)
     }
 
-    /// Only reads, so that a database that is not ours to change is left as it was.
+    /// Returns 0 for an empty database. This only reads, so a database that the hub must not change
+    /// is left as it was.
     pub(in crate::store) fn format(&self) -> anyhow::Result<usize> {
         let db: &dyn Engine = self;
         let texts = |sql| db.all(sql, &[], |row| row.text(0).map(String::from));
@@ -70,7 +74,8 @@ impl Postgres {
     }
 }
 
-/// The migrations are written in the part of SQLite's dialect that this carries over.
+/// Migrations are written for SQLite, in the part of its dialect that these replacements turn into
+/// PostgreSQL's.
 fn translate(migration: &str) -> String {
     let words =
         [(", WITHOUT ROWID", ""), (" STRICT", ""), ("INTEGER", "BIGINT"), ("BLOB", "BYTEA")];

@@ -1,9 +1,10 @@
 //! One connection to PostgreSQL, driven by the thread that uses it. A statement whose answer is not
-//! needed at once travels with the next one that is, so a commit takes one round trip.
+//! needed at once is sent together with the next statement whose answer is, so a commit takes one
+//! round trip.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use futures_util::{
     FutureExt, TryFutureExt,
     future::{BoxFuture, try_join, try_join_all},
@@ -12,32 +13,34 @@ use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::{Client, Error, Statement, types::ToSql};
 
 use super::PostgresUrl;
+use crate::store::error::PublicCause;
 
 /// A server that says nothing for this long is taken to be gone.
-const SILENCE: Duration = Duration::from_secs(10);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Plans are kept, so one made while a table was small must still suit when it is large. And a
-/// reader that is frozen in a transaction must not keep old rows from being vacuumed for long.
-/// Whoever waited for a lock must see what its holder committed, whatever the server's default is.
+/// Sequential scans are off because plans are cached, and a plan that was made for a small table
+/// must still suit a large table. The idle timeout keeps a frozen reader from holding up the vacuum
+/// for long. Under READ COMMITTED a session that waited for a lock sees what the lock's holder
+/// committed, whatever the server's default is.
 const SETTINGS: &str = "SET synchronous_commit = on; SET enable_seqscan = off; SET jit = off;
                         SET idle_in_transaction_session_timeout = '5min';
                         SET default_transaction_isolation = 'read committed'";
 
-/// Dropping it closes the connection, at which the server undoes its open transaction.
+/// Dropping a session closes its connection, and the server then rolls back any open transaction.
 pub(super) struct Session {
     pub(super) client: Arc<Client>,
     connection: BoxFuture<'static, Result<(), Error>>,
     statements: HashMap<String, Statement>,
     deferred: Vec<BoxFuture<'static, Result<(), Error>>>,
-    runtime: Driver,
+    runtime: OwnRuntime,
 }
 
-/// Unlike a bare runtime, it may be dropped inside another.
-struct Driver(Option<Runtime>);
+/// Unlike a bare `Runtime`, this wrapper may be dropped inside another runtime.
+struct OwnRuntime(Option<Runtime>);
 
 impl Session {
     pub(super) fn open(url: &PostgresUrl) -> Result<Self> {
-        let runtime = Driver(Some(Builder::new_current_thread().enable_all().build()?));
+        let runtime = OwnRuntime(Some(Builder::new_current_thread().enable_all().build()?));
         let (client, connection) = runtime.run(url.connect())?;
         let (statements, deferred) = Default::default();
         let mut session = Self {
@@ -66,7 +69,7 @@ impl Session {
         Ok(statement)
     }
 
-    /// If it fails, so does the next [`Self::wait`].
+    /// Queues a statement for the next [`Self::wait`], which fails if the statement does.
     pub(super) fn defer(
         &mut self,
         sql: &str,
@@ -78,7 +81,8 @@ impl Session {
         Ok(())
     }
 
-    /// Requests go out in the order in which their futures are first polled.
+    /// Sends the deferred statements and then `request`, and waits for all the answers. The driver
+    /// sends requests in the order in which their futures are first polled.
     pub(super) fn wait<T>(&mut self, request: impl Future<Output = Result<T, Error>>) -> Result<T> {
         let answers = try_join(try_join_all(self.deferred.drain(..)), request);
         self.runtime.run(async {
@@ -87,24 +91,28 @@ impl Session {
                 answers = answers => Ok(answers?.1),
                 ended = &mut self.connection => {
                     ended?;
-                    bail!("the connection was closed")
+                    bail!(PublicCause("the connection was closed".into()))
                 }
             }
         })
     }
 }
 
-impl Driver {
+impl OwnRuntime {
     fn run<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let runtime = self.0.as_ref().expect("it is taken only to be dropped");
-        let outcome = runtime.block_on(async { tokio::time::timeout(SILENCE, work).await });
-        outcome
-            .ok()
-            .with_context(|| format!("PostgreSQL did not answer for {} s", SILENCE.as_secs()))?
+        let outcome = runtime.block_on(async { tokio::time::timeout(ANSWER_TIMEOUT, work).await });
+        let Ok(answer) = outcome else {
+            bail!(PublicCause(format!(
+                "PostgreSQL did not answer for {} s",
+                ANSWER_TIMEOUT.as_secs()
+            )));
+        };
+        answer
     }
 }
 
-impl Drop for Driver {
+impl Drop for OwnRuntime {
     fn drop(&mut self) {
         if let Some(runtime) = self.0.take() {
             runtime.shutdown_background();

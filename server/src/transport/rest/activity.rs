@@ -2,8 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use axum::{Extension, Json, extract::State};
-use bridge_access::Grant;
+use axum::{Extension, Json};
 use bridge_protocol::{
     AgentId, Task, TaskStatus, Time,
     params::{PageSize, SearchTasks},
@@ -12,8 +11,7 @@ use chrono::{DurationRound, TimeDelta};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::confinement;
-use crate::{hub::Hub, store::TaskFilter, transport::http::Failure};
+use crate::{grant::Grant, store::TaskFilter, transport::http::HttpError};
 
 const MINUTES: u32 = 30;
 const MINUTE: Duration = Duration::from_secs(60);
@@ -50,14 +48,15 @@ struct Link {
 /// Recent throughput and delegations.
 #[utoipa::path(get, path = "/api/activity", responses((status = OK, body = Activity, description = "The activity")))]
 pub(super) async fn activity(
-    State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
-) -> Result<Json<Activity>, Failure> {
+) -> Result<Json<Activity>, HttpError> {
     let now = crate::now();
     let start = now.duration_trunc(TimeDelta::minutes(1)).unwrap_or(now) - MINUTE * (MINUTES - 1);
     let search = SearchTasks { limit: PageSize::at_most(RECENT_TASKS), ..SearchTasks::default() };
-    let filter = TaskFilter { search, party: None, owner: confinement(&grant) };
-    let read = hub.readers.read(move |db| Ok((db.outcomes_by_minute(start)?, db.tasks(&filter)?)));
+    let filter = TaskFilter::new(grant.reader(), search);
+    let read = grant
+        .readers
+        .read(move |db| Ok((db.outcomes_by_minute(&filter.reader, start)?, db.tasks(&filter)?)));
     let (outcomes, recent) = read.await?;
 
     let empty = |index| Minute { at: start + MINUTE * index, done: 0, failed: 0, cancelled: 0 };
@@ -67,7 +66,8 @@ pub(super) async fn activity(
         match outcome {
             TaskStatus::Done => minute.done = count,
             TaskStatus::Failed => minute.failed = count,
-            _ => minute.cancelled = count,
+            TaskStatus::Cancelled => minute.cancelled = count,
+            TaskStatus::Pending | TaskStatus::InProgress | TaskStatus::InputRequired => {}
         }
     }
     Ok(Json(Activity { throughput, links: links(recent.entries) }))

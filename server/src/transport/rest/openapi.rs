@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use bridge_access::Role;
 use bridge_protocol::{
-    Error, Parameters, limits,
+    Acceptance, Error, Parameters, limits,
     params::{Delegate, NewToken, Pause, Update},
 };
 use serde_json::{Value, from_value, json};
@@ -16,31 +16,31 @@ use utoipa::{
 use crate::transport::status;
 
 #[derive(OpenApi)]
-#[openapi(paths(status::health), components(schemas(Error)))]
+#[openapi(paths(status::health), components(schemas(Acceptance, Error)))]
 struct Base;
 
 /// Documents a struct of parameters as a URL's query.
 pub(super) struct Query<T>(PhantomData<T>);
 
-pub(super) fn document() -> Value {
-    let mut document = json!(Base::openapi().merge_from(super::routes().into_openapi()));
+pub(super) fn document(routes: utoipa::openapi::OpenApi) -> Value {
+    let mut document = json!(Base::openapi().merge_from(routes));
     document["info"] = json!({"title": "Agent Bridge", "version": env!("CARGO_PKG_VERSION")});
     document["servers"] = json!([{"url": ".."}]);
     document["security"] = json!([{"token": []}]);
     document["components"]["securitySchemes"] =
         json!({"token": {"type": "http", "scheme": "bearer"}});
-    document["paths"]["/api/tasks"]["post"]["requestBody"] = body_of(call::<Delegate>());
-    document["paths"]["/api/tasks/{id}"]["patch"]["requestBody"] = body_of(call::<Update>());
+    document["paths"]["/api/tasks"]["post"]["requestBody"] = body_of(call_schema::<Delegate>());
+    document["paths"]["/api/tasks/{id}"]["patch"]["requestBody"] = body_of(call_schema::<Update>());
     document["paths"]["/api/agents/{id}"]["patch"]["requestBody"] =
         body_of(Pause::bounded_schema().into());
-    let roles = json!([Role::Agent, Role::Operator, Role::Viewer]);
+    let roles = json!([Role::Agent, Role::Member, Role::Operator, Role::Viewer]);
     for schema in ["Token", "Whoami"] {
         document["components"]["schemas"][schema]["properties"]["role"]["enum"] = roles.clone();
     }
     let mut new_token = Value::Object(NewToken::bounded_schema());
     new_token["properties"]["role"]["enum"] = roles;
     document["paths"]["/api/tokens"]["post"]["requestBody"] = body_of(new_token);
-    // Derived, a file's bytes would be described as a JSON list of numbers.
+    // The derived schema would describe a file's bytes as a JSON list of numbers.
     let bytes =
         json!({"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}});
     document["paths"]["/api/files"]["post"]["requestBody"]["content"] = bytes.clone();
@@ -72,7 +72,7 @@ impl<T: Parameters> IntoParams for Query<T> {
     }
 }
 
-fn call<T: Parameters>() -> Value {
+fn call_schema<T: Parameters>() -> Value {
     let mut schema = Value::Object(T::bounded_schema());
     schema["properties"]["idempotency_key"] =
         json!({"type": "string", "maxLength": limits::TITLE_CHARS});
@@ -80,6 +80,14 @@ fn call<T: Parameters>() -> Value {
     if schema["properties"].as_object_mut().and_then(|it| it.shift_remove("task_id")).is_some() {
         schema["required"] = json!([]);
         schema["properties"]["question_id"] = json!({"type": "string"});
+        schema["properties"]["only_note"] = json!({"type": "boolean"});
+        schema["properties"]["decision"] = json!({"$ref": "#/components/schemas/Decision"});
+        schema["properties"]["review"] = json!({"$ref": "#/components/schemas/Review"});
+        schema["properties"]["land"] = json!({"$ref": "#/components/schemas/Land"});
+        schema["properties"]["accept"] = json!({"$ref": "#/components/schemas/Acceptance"});
+        schema["properties"]["branch"] = json!({"type": "string"});
+    } else {
+        schema["properties"]["repeats"] = json!({"type": "string"});
     }
     schema
 }

@@ -6,23 +6,26 @@ use axum::{
     http::{HeaderMap, StatusCode, header::SET_COOKIE},
     response::{AppendHeaders, IntoResponse, Response},
 };
-use bridge_access::{Channel, Credential, Grant, SignIn, sign_in_cookie, sign_out_cookie};
+use bridge_access::{Channel, Credential, Keyring, SignIn, sign_in_cookie, sign_out_cookie};
+use bridge_protocol::Time;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::tokens::change;
-use crate::{
-    hub::Hub,
-    keyring::{COOKIE, LOCAL},
-    transport::http::Failure,
-};
+use super::tokens::with_tokens;
+use crate::{grant::Grant, hub::Hub, store::LOCAL, transport::http::HttpError};
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Whoami {
     /// The token's name.
     name: String,
-    /// `agent`, `operator` or `viewer`.
+    /// `agent`, `member`, `operator` or `viewer`.
     role: &'static str,
+    /// The person whose token it is.
+    owner: String,
+    /// The only projects that it reaches. Empty means all.
+    projects: Vec<String>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    expires_at: Option<Time>,
     /// The hub's version.
     version: &'static str,
     /// Whether the hub wants a token of this caller.
@@ -37,10 +40,13 @@ pub(super) async fn whoami(
 ) -> Json<Whoami> {
     let version = env!("CARGO_PKG_VERSION");
     Json(Whoami {
-        name: grant.name.to_string(),
+        name: grant.principal.token.to_string(),
+        owner: grant.principal.owner.to_string(),
+        projects: grant.principal.scope.projects().into(),
+        expires_at: grant.expires_at,
         role: grant.role.as_str(),
         version,
-        guarded: hub.is_guarded || &*grant.name != LOCAL,
+        guarded: hub.is_guarded || &*grant.principal.token != LOCAL,
     })
 }
 
@@ -51,24 +57,29 @@ pub(super) async fn sign_in(
     grant: Extension<Grant>,
     Extension(channel): Extension<Channel>,
     headers: HeaderMap,
-) -> Result<Response, Failure> {
-    // An open hub has not checked what its own user presents.
-    let presented = Credential::presented(COOKIE, &headers).filter(|_| !channel.is_own_user);
+) -> Result<Response, HttpError> {
+    // An open hub lets its own user in without checking the credential, so that credential must not
+    // open a session.
+    let presented =
+        Credential::presented(hub.keyring.cookie(), &headers).filter(|_| !channel.is_own_user);
     let session = match presented {
-        Some(Credential::Token(token)) => {
-            Some(change(&hub, move |tokens| tokens.sign_in(SignIn::Session, &token.hash())).await?)
-        }
+        Some(Credential::Token(token)) => Some(
+            with_tokens(&hub, &grant, move |tokens| tokens.sign_in(SignIn::Session, &token.hash()))
+                .await?,
+        ),
         Some(Credential::SignIn(SignIn::Link, code)) => {
-            match change(&hub, move |tokens| tokens.redeem(&code)).await? {
+            match with_tokens(&hub, &grant, move |tokens| tokens.redeem(&code)).await? {
                 None => return Ok(SignIn::refuse_spent_link()),
                 session => session,
             }
         }
-        // A session that could open another would never have to end.
+        // A session must not open another session, or it could be renewed for ever.
         Some(Credential::SignIn(SignIn::Session, _)) | None => None,
     };
     let is_secure = channel.is_encrypted || hub.config.is_behind_tls();
-    let cookie = session.map(|it| (SET_COOKIE, sign_in_cookie(COOKIE, &it, path(&hub), is_secure)));
+    let cookie = session.map(|it| {
+        (SET_COOKIE, sign_in_cookie(hub.keyring.cookie(), &it, cookie_path(&hub), is_secure))
+    });
     Ok((AppendHeaders(cookie), whoami(State(hub), grant).await).into_response())
 }
 
@@ -76,15 +87,21 @@ pub(super) async fn sign_in(
 #[utoipa::path(delete, path = "/api/session", responses((status = NO_CONTENT, description = "Signed out")))]
 pub(super) async fn sign_out(
     State(hub): State<Hub>,
+    Extension(grant): Extension<Grant>,
     headers: HeaderMap,
-) -> Result<impl IntoResponse, Failure> {
-    if let Some(Credential::SignIn(_, session)) = Credential::presented(COOKIE, &headers) {
-        change(&hub, move |tokens| tokens.sign_out(&session)).await?;
+) -> Result<impl IntoResponse, HttpError> {
+    if let Some(Credential::SignIn(_, session)) =
+        Credential::presented(hub.keyring.cookie(), &headers)
+    {
+        with_tokens(&hub, &grant, move |tokens| tokens.sign_out(&session)).await?;
         hub.keyring.refresh().await?;
     }
-    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, sign_out_cookie(COOKIE, path(&hub)))]))
+    Ok((
+        StatusCode::NO_CONTENT,
+        [(SET_COOKIE, sign_out_cookie(hub.keyring.cookie(), cookie_path(&hub)))],
+    ))
 }
 
-fn path(hub: &Hub) -> &str {
+fn cookie_path(hub: &Hub) -> &str {
     Some(hub.config.prefix()).filter(|prefix| !prefix.is_empty()).unwrap_or("/")
 }

@@ -1,4 +1,4 @@
-//! `/api/tasks`. Reading here leaves no read receipt, and writing here is a person's doing.
+//! `/api/tasks`. A read here leaves no read receipt, and a write here is made as a person.
 
 use axum::{
     Extension, Json,
@@ -6,20 +6,21 @@ use axum::{
     extract::{Path, State},
     http::{StatusCode, Uri},
 };
-use bridge_access::Grant;
 use bridge_protocol::{
-    Error, HistoryEntry, Method, Parameters, Reply, Task, TaskDetail, TaskId,
-    params::{ReadHistory, SearchTasks},
+    HistoryEntry, LogPage, Method, Parameters, Reply, Task, TaskDetail, TaskId,
+    params::{ReadHistory, ReadLog, SearchTasks},
 };
 use serde::Serialize;
+use tracing::Instrument;
 use utoipa::ToSchema;
 
-use super::{confinement, openapi::Query};
+use super::openapi::Query;
 use crate::{
+    grant::Grant,
     hub::Hub,
-    operations,
-    store::TaskFilter,
-    transport::http::{Failure, arguments, query},
+    operations::{self, task_span},
+    store::{Snapshot, TaskFilter},
+    transport::http::{HttpError, arguments, query},
 };
 
 #[derive(Serialize, ToSchema)]
@@ -38,18 +39,17 @@ pub(super) struct HistoryPage {
     next: Option<i64>,
 }
 
-/// The tasks, newest first. An agent's token sees only those of its agents.
+/// The tasks, newest first. An agent's token sees only those of its agents, and a member's those of its owner.
 #[utoipa::path(get, path = "/api/tasks", params(Query<SearchTasks>), responses(
     (status = OK, body = TaskPage, description = "A page of tasks"),
 ))]
 pub(super) async fn list_tasks(
-    State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
     uri: Uri,
-) -> Result<Json<TaskPage>, Failure> {
+) -> Result<Json<TaskPage>, HttpError> {
     let search = SearchTasks::parse(query(&uri))?;
-    let filter = TaskFilter { search, party: None, owner: confinement(&grant) };
-    let page = hub.readers.search(filter).await?;
+    let filter = TaskFilter::new(grant.reader(), search);
+    let page = grant.readers.search(filter).await?;
     let next = page.next(|task| task.id);
     Ok(Json(TaskPage { count: page.entries.len(), tasks: page.entries, next }))
 }
@@ -59,12 +59,12 @@ pub(super) async fn list_tasks(
     (status = OK, body = TaskDetail, description = "The task"),
 ))]
 pub(super) async fn get_task(
-    State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
     Path(id): Path<String>,
-) -> Result<Json<TaskDetail>, Failure> {
-    let task = readable(&hub, &grant, id.parse()?).await?;
-    Ok(Json(hub.readers.read(|db| db.detail(task, None)).await?))
+) -> Result<Json<TaskDetail>, HttpError> {
+    let (id, reader) = (id.parse()?, grant.reader());
+    let query = move |db: Snapshot| db.with_log(db.detail(db.task_for(&reader, id)?, None)?);
+    Ok(Json(grant.readers.read(query).instrument(task_span(id)).await?))
 }
 
 /// A task's history, oldest first.
@@ -72,19 +72,42 @@ pub(super) async fn get_task(
     (status = OK, body = HistoryPage, description = "A page of its history"),
 ))]
 pub(super) async fn task_history(
-    State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
     Path(id): Path<String>,
     uri: Uri,
-) -> Result<Json<HistoryPage>, Failure> {
-    let id = readable(&hub, &grant, id.parse()?).await?.id;
-    let after = ReadHistory::parse(query(&uri))?.after.unwrap_or(0);
-    let page = hub.readers.read(move |db| db.history(id, after)).await?;
+) -> Result<Json<HistoryPage>, HttpError> {
+    let (id, reader) = (id.parse()?, grant.reader());
+    let params = ReadHistory::parse(query(&uri));
+    let read = grant.readers.read(move |db| {
+        db.task_for(&reader, id)?;
+        db.history(id, params?.after.unwrap_or(0))
+    });
+    let page = read.instrument(task_span(id)).await?;
     let next = page.next(|entry| entry.seq);
     Ok(Json(HistoryPage { count: page.entries.len(), events: page.entries, next }))
 }
 
-/// Delegates a task as a person. Operators only.
+/// What a task's runs said and did, oldest first.
+#[utoipa::path(get, path = "/api/tasks/{id}/log", params(("id" = String, Path), Query<ReadLog>), responses(
+    (status = OK, body = LogPage, description = "A page of its log"),
+))]
+pub(super) async fn task_log(
+    Extension(grant): Extension<Grant>,
+    Path(id): Path<String>,
+    uri: Uri,
+) -> Result<Json<LogPage>, HttpError> {
+    let (id, reader) = (id.parse()?, grant.reader());
+    let params = ReadLog::parse(query(&uri));
+    let read = grant.readers.read(move |db| {
+        db.task_for(&reader, id)?;
+        db.log(id, params?.after.unwrap_or(0))
+    });
+    let page = read.instrument(task_span(id)).await?;
+    let next = page.next(|line| line.seq);
+    Ok(Json(LogPage { count: page.entries.len(), lines: page.entries, next }))
+}
+
+/// Delegates a task as a person. For members and operators.
 #[utoipa::path(post, path = "/api/tasks", responses(
     (status = CREATED, body = Task, description = "The new task"),
 ))]
@@ -92,12 +115,12 @@ pub(super) async fn delegate_task(
     State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
     body: Body,
-) -> Result<(StatusCode, Json<Reply>), Failure> {
+) -> Result<(StatusCode, Json<Reply>), HttpError> {
     let call = Method::Delegate.parse(arguments(body).await?.into());
-    Ok((StatusCode::CREATED, Json(operations::operate(&hub, &grant, call).await?)))
+    Ok((StatusCode::CREATED, Json(operations::call_as_person(&hub, &grant, call).await?)))
 }
 
-/// Does to any task what its sender could. Operators only.
+/// Does to a task what its sender could, or accepts it. A member reaches their own tasks and their agents'.
 #[utoipa::path(patch, path = "/api/tasks/{id}", params(("id" = String, Path)), responses(
     (status = OK, body = Task, description = "The task as it now stands"),
 ))]
@@ -106,10 +129,12 @@ pub(super) async fn update_task(
     Extension(grant): Extension<Grant>,
     Path(id): Path<String>,
     body: Body,
-) -> Result<Json<Reply>, Failure> {
+) -> Result<Json<Reply>, HttpError> {
     let mut arguments = arguments(body).await?;
     arguments.insert("task_id".into(), id.into());
-    Ok(Json(operations::operate(&hub, &grant, Method::Update.parse(arguments.into())).await?))
+    Ok(Json(
+        operations::call_as_person(&hub, &grant, Method::Update.parse(arguments.into())).await?,
+    ))
 }
 
 /// Removes a task's texts and files for good, and cancels it if it is open. Operators only.
@@ -120,19 +145,8 @@ pub(super) async fn purge_task(
     State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
     Path(id): Path<String>,
-) -> Result<Json<Reply>, Failure> {
-    operations::require_operator(&grant)?;
-    Ok(Json(operations::purge(&hub, &grant, id.parse()?).await?))
-}
-
-async fn readable(hub: &Hub, grant: &Grant, id: TaskId) -> Result<Task, Error> {
-    let owner = confinement(grant);
-    let read = hub.readers.read(move |db| {
-        let record = db.task(id)?.ok_or_else(|| Error::task_not_found(id))?;
-        match owner {
-            Some(owner) if !db.is_party(&owner, &record)? => Err(Error::not_yours(id)),
-            _ => db.show(record),
-        }
-    });
-    read.await
+) -> Result<Json<Reply>, HttpError> {
+    grant.require_operator()?;
+    let id = id.parse()?;
+    Ok(Json(operations::purge(&hub, &grant, id).instrument(task_span(id)).await?))
 }

@@ -6,28 +6,38 @@ use axum::{
     extract::{Path, State},
     http::StatusCode,
 };
-use bridge_access::{Grant, Role, Secret, SignIn};
+use bridge_access::{Role, Secret, SignIn};
 use bridge_protocol::{Error, ErrorKind, Name, Parameters, Time, params::NewToken};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    Tokens,
+    Terms, TokenChange, TokenInfo, Tokens,
+    error::unfinished,
+    grant::Grant,
     hub::Hub,
-    operations::require_operator,
-    transport::http::{Failure, arguments},
+    store,
+    transport::http::{HttpError, arguments},
 };
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct TokenList {
     tokens: Vec<Token>,
+    /// The newest 1,000, newest first.
+    changes: Vec<TokenChange>,
 }
 
 #[derive(Serialize, ToSchema)]
 struct Token {
     name: String,
-    /// `agent`, `operator` or `viewer`.
+    /// `agent`, `member`, `operator` or `viewer`.
     role: &'static str,
+    /// The person whose token it is.
+    owner: String,
+    /// The only projects that it reaches. Empty means all.
+    projects: Vec<String>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    expires_at: Option<Time>,
     #[schema(value_type = String, format = DateTime)]
     created_at: Time,
 }
@@ -37,23 +47,29 @@ pub(super) struct IssuedToken {
     name: String,
     /// It is not stored, so this is the only sight of it.
     token: String,
-    /// The command to run on the other machine.
-    join: String,
+    /// The command to run on the other machine. Null for a viewer.
+    join: Option<String>,
     /// Signs a browser in once, within 10 minutes, as `/#token=CODE`.
     sign_in_code: String,
 }
 
-/// The tokens, without their secrets.
+/// The tokens, without their secrets, and who has changed them.
 #[utoipa::path(get, path = "/api/tokens", responses((status = OK, body = TokenList, description = "The tokens")))]
 pub(super) async fn list_tokens(
-    State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
-) -> Result<Json<TokenList>, Failure> {
-    require_operator(&grant)?;
-    let tokens = hub.readers.read(|db| db.tokens()).await?.into_iter();
-    let tokens =
-        tokens.map(|it| Token { name: it.name, role: it.role.as_str(), created_at: it.created_at });
-    Ok(Json(TokenList { tokens: tokens.collect() }))
+) -> Result<Json<TokenList>, HttpError> {
+    grant.require_may_manage_tokens()?;
+    let (tokens, changes) =
+        grant.readers.read(|db| Ok((db.tokens()?, db.token_changes()?))).await?;
+    let show = |TokenInfo { name, role, owner, scope, created_at, expires_at, .. }| Token {
+        name,
+        role: role.as_str(),
+        owner,
+        projects: scope.projects().into(),
+        expires_at,
+        created_at,
+    };
+    Ok(Json(TokenList { tokens: tokens.into_iter().map(show).collect(), changes }))
 }
 
 /// Makes a token.
@@ -62,12 +78,21 @@ pub(super) async fn create_token(
     State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
     body: Body,
-) -> Result<(StatusCode, Json<IssuedToken>), Failure> {
-    require_operator(&grant)?;
-    let NewToken { name, role } = NewToken::parse(arguments(body).await?)?;
+) -> Result<(StatusCode, Json<IssuedToken>), HttpError> {
+    grant.require_may_manage_tokens()?;
+    let NewToken { name, role, owner, projects, expires } =
+        NewToken::parse(arguments(body).await?)?;
     let role = role.map_or(Ok(Role::Agent), |role| role.parse()).map_err(Error::invalid_params)?;
-    let issued =
-        change(&hub, move |tokens| issue(tokens, &name, &tokens.create(&name, role)?)).await?;
+    let terms = Terms {
+        role,
+        owner,
+        projects: projects.unwrap_or_default(),
+        lifetime: expires.map(|it| it.0),
+    };
+    let issued = with_tokens(&hub, &grant, move |tokens| {
+        issue(tokens, &name, &tokens.create(&name, terms)?)
+    })
+    .await?;
     Ok((StatusCode::CREATED, Json(issued)))
 }
 
@@ -79,11 +104,11 @@ pub(super) async fn rotate_token(
     State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
     Path(name): Path<String>,
-) -> Result<Json<IssuedToken>, Failure> {
-    require_operator(&grant)?;
-    let name: Name = name.parse()?;
+) -> Result<Json<IssuedToken>, HttpError> {
+    grant.require_may_manage_tokens()?;
+    let name: Name = name.parse().map_err(not_found)?;
     Ok(Json(
-        change(&hub, move |tokens| issue(tokens, &name, &tokens.rotate(&name)?))
+        with_tokens(&hub, &grant, move |tokens| issue(tokens, &name, &tokens.rotate(&name)?))
             .await
             .map_err(not_found)?,
     ))
@@ -97,19 +122,19 @@ pub(super) async fn revoke_token(
     State(hub): State<Hub>,
     Extension(grant): Extension<Grant>,
     Path(name): Path<String>,
-) -> Result<StatusCode, Failure> {
-    require_operator(&grant)?;
-    let name: Name = name.parse()?;
-    change(&hub, move |tokens| tokens.revoke(&name)).await.map_err(not_found)?;
+) -> Result<StatusCode, HttpError> {
+    grant.require_may_manage_tokens()?;
+    let name: Name = name.parse().map_err(not_found)?;
+    with_tokens(&hub, &grant, move |tokens| tokens.revoke(&name)).await.map_err(not_found)?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// For a change whose only parameter is the name in its path.
-fn not_found(error: Error) -> Failure {
-    match error.kind {
-        ErrorKind::InvalidParams => Failure(StatusCode::NOT_FOUND, error),
-        _ => error.into(),
+/// Turns an invalid parameter into a 404, for a route whose only parameter is the name in its path.
+fn not_found(error: Error) -> HttpError {
+    if error.kind == ErrorKind::InvalidParams {
+        return HttpError(StatusCode::NOT_FOUND, error);
     }
+    error.into()
 }
 
 fn issue(tokens: &Tokens, name: &Name, secret: &Secret) -> anyhow::Result<IssuedToken> {
@@ -121,14 +146,18 @@ fn issue(tokens: &Tokens, name: &Name, secret: &Secret) -> anyhow::Result<Issued
     })
 }
 
-/// Goes by a connection of its own, exactly as the command does.
-pub(super) async fn change<T: Send + 'static>(
+/// Runs `work` on a database connection of its own, exactly as `agent-bridge token` does.
+pub(super) async fn with_tokens<T: Send + 'static>(
     hub: &Hub,
+    grant: &Grant,
     work: impl FnOnce(&Tokens) -> anyhow::Result<T> + Send + 'static,
 ) -> Result<T, Error> {
-    let storage = hub.config.storage.clone();
-    let outcome = tokio::task::spawn_blocking(move || work(&Tokens::open(&storage)?)).await;
-    outcome.map_err(|_| crate::stopping())?.map_err(|error| {
-        error.downcast().unwrap_or_else(|error| Error::unavailable(format!("{error:#}")))
+    let _turn = grant.account.read_turn().await?;
+    let (storage, caller) = (hub.config.storage.clone(), grant.clone());
+    let run = move || work(&Tokens::open(&storage)?.on_behalf_of(&caller));
+    let outcome = tokio::task::spawn_blocking(run).await;
+    outcome.map_err(unfinished)?.map_err(|error| match error.downcast::<Error>() {
+        Ok(refusal) => refusal,
+        Err(failure) => store::failure(failure).report(),
     })
 }

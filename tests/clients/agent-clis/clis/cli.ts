@@ -5,30 +5,19 @@ export interface ToolCall {
   input: Record<string, unknown>;
 }
 
-export interface Cli {
+/** A CLI that a worker can run. */
+export interface WorkerCli {
   name: string;
-  /** Its name on the PATH, which is also its name as a worker's provider. */
+  /** The CLI's name on the PATH, which is also its name as a worker's provider. */
   command: string;
   /** The program, by its path in the repository. */
   program: string;
-  /** The arguments of an interactive conversation. */
-  arguments: string[];
-  /** Points it at the scripted model and answers its first-run questions. Gives the environment that it needs. */
+  /** Points the CLI at the scripted model and answers its first-run questions. Returns the CLI's variables. */
   install(place: Place): Record<string, string>;
-  /** Tells it that the user trusts a folder. */
-  trust(home: string, folder: string): void;
-  /** The files, by their paths in a home, that hold its user's hooks and servers and that it does not rewrite. */
-  settingsFiles: string[];
-  /** Processes that it leaves running on purpose. */
+  /** Tells the CLI that the user trusts a folder. */
+  trust?(home: string, folder: string): void;
+  /** The ids of the processes that the CLI leaves running on purpose. */
   daemons?(home: string): number[];
-  screen: {
-    /** Shown once it takes a prompt. */
-    ready: RegExp;
-    /** Shown for as long as a turn runs. */
-    working: RegExp;
-    /** The entry that approves new hooks, in a menu that comes before `ready`. */
-    trustHooks?: string;
-  };
   /** The model's name for a tool of the MCP server `agent-bridge`. */
   bridgeTool(tool: string): string;
   /** The call that gets a tool's schema, where a model is first shown only its name. */
@@ -37,6 +26,22 @@ export interface Cli {
   writeFile(path: string, line: string): ToolCall;
   /** The call that runs a shell command with the right to write. */
   runCommand(command: string): ToolCall;
+}
+
+/** A CLI that the tests also open in a terminal. */
+export interface Cli extends WorkerCli {
+  /** The arguments of an interactive conversation. */
+  arguments: string[];
+  /** The files, by their paths in a home, that hold the user's hooks and servers and that the CLI never rewrites. */
+  settingsFiles: string[];
+  screen: {
+    /** Shown once the CLI is ready for a prompt. */
+    ready: RegExp;
+    /** Shown for as long as a turn runs. */
+    working: RegExp;
+    /** The entry that approves new hooks, in a menu that comes before `ready`. */
+    trustHooks?: string;
+  };
 }
 
 export interface Place {

@@ -1,9 +1,11 @@
 // Codex. With a model name that it does not know, it offers MCP tools as plain functions.
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { machine } from "node:os";
 import { join } from "node:path";
 
 import { z } from "zod";
 
+import { installed } from "../../rig/programs.ts";
 import { DUMMY_KEY, type Cli } from "./cli.ts";
 
 const PidFile = z.object({ pid: z.number().int().min(2) });
@@ -14,14 +16,14 @@ export const codex: Cli = {
   program: "tests/clients/node_modules/.bin/codex",
   arguments: [],
   install({ home, modelUrl }) {
-    mkdirSync(join(home, ".codex"));
+    linkDaemon(home);
     const config = [
       'model = "scripted"',
       'model_provider = "scripted"',
       "check_for_update_on_startup = false",
       // Offline, each `codex exec` would otherwise take 5 s longer.
       "analytics.enabled = false",
-      // It would write this at its first start.
+      // Codex would write this at its first start, and a test checks that the file stays unchanged.
       "tui.screen_reader_detection_done = true",
       "[model_providers.scripted]",
       'name = "scripted"',
@@ -52,3 +54,11 @@ export const codex: Cli = {
     input: { cmd, sandbox_permissions: "require_escalated", justification: "May I?" },
   }),
 };
+
+/** Without this link, Codex copies all 400 MB of itself into each new home before it starts its daemon. */
+function linkDaemon(home: string): void {
+  const vendor = `tests/clients/node_modules/@openai/codex-linux-${process.arch}/vendor`;
+  const packages = join(home, ".codex/packages/app-server-daemon");
+  mkdirSync(packages, { recursive: true });
+  symlinkSync(installed(`${vendor}/${machine()}-unknown-linux-musl`), join(packages, "current"));
+}

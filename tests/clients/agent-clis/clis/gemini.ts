@@ -7,7 +7,7 @@ import { updateJson } from "./json-file.ts";
 export const gemini: Cli = {
   name: "Gemini CLI",
   command: "gemini",
-  program: "tests/clients/node_modules/.bin/gemini",
+  program: "tests/clients/agent-clis/clis/gemini.sh",
   arguments: [],
   install({ home, modelUrl }) {
     updateJson(join(home, ".gemini/settings.json"), () => ({

@@ -17,12 +17,12 @@ export const pi: Cli = {
     updateJson(join(home, ".pi/agent/settings.json"), () => ({
       defaultProvider: "scripted",
       defaultModel: "scripted",
-      // It would write this at its first start.
+      // pi would write this at its first start, and a test checks that the file stays unchanged.
       lastChangelogVersion: "1.10.0",
     }));
     return { PI_OFFLINE: "1" };
   },
-  // It asks only in a folder that has settings of its own.
+  // pi asks for trust only in a folder that has settings of its own.
   trust: () => undefined,
   settingsFiles: [".pi/agent/settings.json", ".pi/agent/mcp.json"],
   screen: { ready: /scripted/, working: /Working/ },

@@ -12,7 +12,7 @@ import { ModelServer } from "../model/server.ts";
 import { assertLoopbackOnly } from "./namespace.ts";
 
 export interface BuiltInTurn {
-  /** Its subagents' model too. */
+  /** The model of the agent and of its subagents. */
   model: ScriptedModel;
   /** Has the model end with `text`, and expects the agent to pass that on and exit cleanly. */
   finish(text: string): Promise<void>;
@@ -27,12 +27,25 @@ export function builtInSettings(modelUrl: string): Record<string, string> {
   };
 }
 
-/** Trusts the sandbox's working folder as the project. Whatever would need a yes gets a no. */
-export async function startBuiltInTurn(t: Scope, sandbox: Sandbox, prompt: string): Promise<BuiltInTurn> {
+/** Trusts the sandbox's working folder as the project. Every call that would need approval is denied. */
+export async function startBuiltInTurn(
+  t: Scope,
+  sandbox: Sandbox,
+  prompt: string,
+  flags: string[] = [],
+): Promise<BuiltInTurn> {
   assertLoopbackOnly();
   const models = await ModelServer.start(t);
   const place = { ...sandbox, env: { ...sandbox.env, ...builtInSettings(models.url) } };
-  const child = new Child(t, place, binary("agent-bridge"), ["chat", "--dir", ".", "--trust", "-p", prompt]);
+  const child = new Child(t, place, binary("agent-bridge"), [
+    "chat",
+    "--dir",
+    ".",
+    "--trust",
+    "-p",
+    prompt,
+    ...flags,
+  ]);
   child.closeInput();
   void child.ended.then(({ stdout, stderr }) => {
     models.abandon(new Error(`The agent has ended:\n${stdout}${stderr}`));

@@ -8,13 +8,16 @@ import type { Machine } from "./machine.ts";
 import type { AgentDetails } from "./operator.ts";
 import { Terminal } from "./terminal.ts";
 
-export interface Conversation {
-  /** As the hub listed it during the first turn. */
-  agent: AgentDetails;
+export interface Session {
   model: ScriptedModel;
   terminal: Terminal;
   /** Has the model end its turn, and waits until the CLI has nothing left to do. */
-  endTurn(): Promise<void>;
+  endTurn: () => Promise<void>;
+}
+
+export interface Conversation extends Session {
+  /** The conversation's agent, as the hub listed it during the first turn. */
+  agent: AgentDetails;
   /** Waits for the model to be told of waiting work, and gives all that it was sent since it last spoke. */
   woken(): Promise<string>;
 }
@@ -26,43 +29,52 @@ export async function openConversation(
   project: string,
   extraArguments: string[] = [],
 ): Promise<Conversation> {
-  const { scope, operator, models } = machine;
-  const known = (await operator.agents()).map(({ id }) => id);
-  const command = [cli.command, ...cli.arguments, ...extraArguments];
-  const terminal = await Terminal.open(scope, await machine.repository(project), command);
-  await getReady(terminal, cli);
-
-  const prompt = `Hello from ${randomUUID()}`;
-  const model = new ScriptedModel(models, cli, prompt);
-  await terminal.type(prompt);
-  await terminal.press("Enter");
-  await terminal.waitFor("a first turn that reaches the model", () => model.isAsked);
-  const agent = await operator.waitForAgent(
+  const known = (await machine.operator.agents()).map(({ id }) => id);
+  const session = await openSession(machine, cli, project, [
+    cli.command,
+    ...cli.arguments,
+    ...extraArguments,
+  ]);
+  const agent = await machine.operator.waitForAgent(
     `a new agent for ${cli.name} in ${project}`,
     (agent) => agent.project === project && !known.includes(agent.id),
   );
-
-  return {
-    agent,
-    model,
-    terminal,
-    async endTurn() {
-      const words = `That is all for ${randomUUID()}`;
-      await model.say(words);
-      await terminal.waitFor(
-        "the end of the turn",
-        (screen) => screen.includes(words) && !cli.screen.working.test(screen),
-      );
-    },
-    async woken() {
-      const { news } = await model.prompt();
-      assert.match(news, /Agent Bridge.*get_pending_tasks/);
-      return news;
-    },
-  };
+  async function woken() {
+    const { news } = await session.model.prompt();
+    assert.match(news, /Agent Bridge.*get_pending_tasks/);
+    return news;
+  }
+  return { ...session, agent, woken };
 }
 
-/** The same, after its first turn. */
+/** Starts the CLI with `command`, and returns once the model has been asked for its first step. */
+export async function openSession(
+  machine: Machine,
+  cli: Cli,
+  project: string,
+  command: string[],
+): Promise<Session> {
+  const terminal = await Terminal.open(machine.scope, await machine.repository(project), command);
+  await getReady(terminal, cli);
+
+  const prompt = `Hello from ${randomUUID()}`;
+  const model = new ScriptedModel(machine.models, cli, prompt);
+  await terminal.type(prompt);
+  await terminal.press("Enter");
+  await terminal.waitFor("a first turn that reaches the model", () => model.isAsked);
+
+  async function endTurn() {
+    const words = `That is all for ${randomUUID()}`;
+    await model.say(words);
+    await terminal.waitFor(
+      "the end of the turn",
+      (screen) => screen.includes(words) && !cli.screen.working.test(screen),
+    );
+  }
+  return { model, terminal, endTurn };
+}
+
+/** Opens a conversation, and returns once its first turn has ended. */
 export async function openIdleConversation(
   machine: Machine,
   cli: Cli,

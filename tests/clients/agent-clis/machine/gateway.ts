@@ -38,7 +38,7 @@ export class Gateway {
     this.#place = place;
   }
 
-  /** Its one root holds the machine's repositories. */
+  /** Starts a gateway whose only root is the folder that holds the machine's repositories. */
   static async start(machine: Machine, settings: Record<string, string> = {}): Promise<Gateway> {
     const place = await machine.repository("elsewhere");
     const ours = {
@@ -51,14 +51,14 @@ export class Gateway {
     return gateway;
   }
 
-  /** Kills it with `kill -9`, and starts it again once `meanwhile` is done. */
+  /** Kills the gateway with `kill -9`, and starts it again once `meanwhile` is done. */
   async crash(meanwhile: () => Promise<unknown>): Promise<void> {
     await this.#process?.kill();
     await meanwhile();
     await this.#launch();
   }
 
-  /** Expects success, and gives the body. */
+  /** Calls the gateway's API, expects success, and returns the body. */
   async request(method: string, path: string, body?: object): Promise<string> {
     const response = await fetch(`${this.#url}/api/${path}`, {
       method,
@@ -70,7 +70,7 @@ export class Gateway {
     return text;
   }
 
-  /** Waits until the screen of its newest window shows `text`, whether or not the gateway runs. */
+  /** Waits until the screen of the newest window shows `text`, whether or not the gateway runs. */
   async shows(text: string): Promise<void> {
     await until(`"${text}" on the screen`, async () =>
       (await tmux(this.#place, "capture-pane", "-p")).includes(text),
@@ -83,7 +83,7 @@ export class Gateway {
     const greeting = await this.#process.readLine();
     this.#url = /http:\/\/127\.0\.0\.1:\d+/.exec(greeting)?.[0] ?? assert.fail(greeting);
 
-    // The refusal of a frame shows that the socket is being served.
+    // The gateway answers a bad frame with an error, which shows that it has begun to serve this socket.
     const served = Promise.withResolvers<undefined>();
     const socket = new WebSocket(`${this.#url}/ws`, { headers: AUTHORIZED });
     socket.addEventListener("open", () => {

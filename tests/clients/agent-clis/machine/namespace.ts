@@ -1,4 +1,4 @@
-// The guard that keeps real agent CLIs off the network: `scripts/loopback-only` makes the namespace that it asks for.
+// Keeps real agent CLIs off the network, by refusing to run outside the namespace that `scripts/loopback-only` makes.
 import assert from "node:assert/strict";
 import { networkInterfaces } from "node:os";
 
@@ -7,6 +7,6 @@ export function assertLoopbackOnly(): void {
   assert.deepEqual(
     Object.keys(networkInterfaces()),
     ["lo"],
-    "Agent CLIs run only where they cannot reach their vendors. Use `npm run test:agent-clis`, or scripts/loopback-only.",
+    "Agent CLIs run only where they cannot reach their vendors. Use `npm run test:only -- FILE`, or scripts/loopback-only.",
   );
 }

@@ -17,7 +17,8 @@ const TaskDetails = z.object({
   id: z.string(),
   status: z.string(),
   result: z.string().nullable(),
-  question: z.object({ text: z.string() }).nullish(),
+  attempt: z.number(),
+  question: z.object({ id: z.string(), text: z.string() }).nullish(),
   files: z.array(z.object({ id: z.string(), name: z.string() })).default([]),
   usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }).nullable(),
 });
@@ -58,10 +59,14 @@ export class Operator {
     await this.#request("PATCH", `agents/${agent.id}`, { paused_until: new Date(0).toISOString() });
   }
 
+  async task(taskId: string): Promise<TaskDetails> {
+    return parseReply(TaskDetails, await this.#request("GET", `tasks/${taskId}`));
+  }
+
   /** The task, once it has ended or asks a question. */
   settled(taskId: string): Promise<TaskDetails> {
     return until(`task ${taskId} to end or ask`, async () => {
-      const task = parseReply(TaskDetails, await this.#request("GET", `tasks/${taskId}`));
+      const task = await this.task(taskId);
       return !["PENDING", "IN_PROGRESS"].includes(task.status) && task;
     });
   }

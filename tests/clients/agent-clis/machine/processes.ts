@@ -5,9 +5,9 @@ import { until } from "../../rig/deadline.ts";
 
 /** Kills each of `roots` with its descendants, and waits until none of them can write a file any more. */
 export async function killTrees(roots: number[]): Promise<void> {
-  const doomed = roots.flatMap(treeOf);
-  for (const pid of doomed) unlessGone(() => process.kill(pid, "SIGKILL"));
-  await until("killed processes to end", () => !doomed.some(isRunning));
+  const killed = roots.flatMap(treeOf);
+  for (const pid of killed) unlessGone(() => process.kill(pid, "SIGKILL"));
+  await until("killed processes to end", () => !killed.some(isRunning));
 }
 
 function treeOf(pid: number): number[] {
@@ -19,11 +19,17 @@ function treeOf(pid: number): number[] {
   return [pid, ...children.map(Number).flatMap(treeOf)];
 }
 
+/** Whether any process has `words` on its command line. This also finds one in a sandbox, whose own id differs. */
+export function anyRunsWith(words: string): boolean {
+  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+  return pids.some((pid) => unlessGone(() => readFileSync(`/proc/${pid}/cmdline`, "utf8"))?.includes(words));
+}
+
 function isRunning(pid: number): boolean {
   return /^State:\s+[^ZX\s]/m.test(unlessGone(() => readFileSync(`/proc/${pid}/status`, "utf8")) ?? "");
 }
 
-/** A process may end by itself at any moment. */
+/** Runs `action`, and returns nothing if the process that it concerns has ended meanwhile. */
 function unlessGone<T>(action: () => T): T | undefined {
   try {
     return action();

@@ -19,7 +19,7 @@ const State = z.object({ id: z.string(), status: z.string(), dialog: Dialog.null
 
 export class Window {
   readonly id: string;
-  /** Of the window, and of its agent in the hub. */
+  /** The name of both the window and its agent in the hub. */
   readonly name: string;
   readonly place: Sandbox;
   readonly model: ScriptedModel;
@@ -30,11 +30,11 @@ export class Window {
     this.id = id;
     this.name = `${cli.command}-${id}`;
     this.place = place;
-    // Every CLI tells its model where it works.
+    // Every CLI tells its model its working folder, so that path marks this window's requests.
     this.model = new ScriptedModel(gateway.machine.models, cli, place.cwd);
   }
 
-  /** Returns once it is idle, in a repository that is named after the CLI. */
+  /** Opens a window in a repository that is named after the CLI, and returns once the window is idle. */
   static async open(gateway: Gateway, cli: Cli): Promise<Window> {
     const place = await gateway.machine.repository(`${cli.command}-project`);
     const created = await gateway.request("POST", "windows", { cwd: place.cwd, provider: cli.command });
@@ -43,12 +43,12 @@ export class Window {
     return window;
   }
 
-  /** Its `message` events so far. */
+  /** The window's `message` events so far. */
   get messages(): Event[] {
     return this.#gateway.events.filter(({ type, window }) => type === "message" && window === this.id);
   }
 
-  /** Its agent in the hub, once that satisfies `test`. */
+  /** Waits until the window's agent in the hub satisfies `test`, and returns the agent. */
   agent(what: string, test: (agent: AgentDetails) => boolean): Promise<AgentDetails> {
     const { operator } = this.#gateway.machine;
     return operator.waitForAgent(`${this.name} ${what}`, (agent) => agent.name === this.name && test(agent));
@@ -95,7 +95,7 @@ export class Window {
     return news;
   }
 
-  /** As `until`. On failure, shows the screen and the last events. */
+  /** Like `until`. On failure, shows the screen and the last events. */
   async waitFor<T>(what: string, look: Parameters<typeof until<T>>[1]): Promise<T> {
     try {
       return await until(what, look);

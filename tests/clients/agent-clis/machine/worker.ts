@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 
 import { Child } from "../../rig/child.ts";
 import type { Sandbox } from "../../rig/sandbox.ts";
-import type { Cli } from "../clis/cli.ts";
+import type { WorkerCli } from "../clis/cli.ts";
 import { ScriptedModel } from "../model/scripted-model.ts";
 import type { Machine } from "./machine.ts";
 import type { TaskDetails } from "./operator.ts";
@@ -17,10 +17,10 @@ export interface Job {
   outcome(): Promise<TaskDetails>;
 }
 
-/** Starts a worker, gives it a task, and returns once the model has been told to read that. */
+/** Starts a worker, gives it a task, and returns once the model has been told to read the task. */
 export async function giveWorkerATask(
   machine: Machine,
-  cli: Cli,
+  cli: WorkerCli,
   title: string,
   flags: string[] = [],
 ): Promise<Job> {

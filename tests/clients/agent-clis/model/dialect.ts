@@ -1,4 +1,4 @@
-// What every vendor's model API is reduced to, so that one script drives all the CLIs.
+// The interface that each vendor's model API is wrapped in, so that one script drives all the CLIs.
 import type { ServerResponse } from "node:http";
 
 /** A request for a conversation's next step. */
@@ -18,7 +18,7 @@ export type Answer = { text: string } | { callId: string; tool: string; input: R
 export interface Dialect {
   /** Matches the paths of this vendor's API. */
   paths: RegExp;
-  /** Answers a side job, such as counting tokens or writing a title, by itself and gives no prompt. */
+  /** Parses a request. A side job, such as counting tokens or writing a title, is answered here and gives no prompt. */
   receive(path: string, body: string, response: ServerResponse): Prompt | undefined;
   send(answer: Answer, response: ServerResponse): void;
 }

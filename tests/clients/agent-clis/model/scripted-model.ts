@@ -6,7 +6,7 @@ import type { z } from "zod";
 
 import { withinDeadline } from "../../rig/deadline.ts";
 import { parseReply } from "../../rig/replies.ts";
-import type { Cli, ToolCall } from "../clis/cli.ts";
+import type { WorkerCli, ToolCall } from "../clis/cli.ts";
 import { USAGE, type Answer, type Prompt } from "./dialect.ts";
 import type { Held, ModelServer } from "./server.ts";
 
@@ -14,12 +14,12 @@ type Input = Record<string, unknown>;
 
 export class ScriptedModel {
   readonly #server: ModelServer;
-  readonly #cli: Cli;
+  readonly #cli: WorkerCli;
   readonly #marker: string;
   #answers = 0;
 
-  /** Every request repeats the first prompt, so a `marker` from that tells this conversation from others. */
-  constructor(server: ModelServer, cli: Cli, marker: string) {
+  /** Every request repeats the first prompt, so a `marker` from that prompt tells this conversation from others. */
+  constructor(server: ModelServer, cli: WorkerCli, marker: string) {
     this.#server = server;
     this.#cli = cli;
     this.#marker = marker;
@@ -30,7 +30,7 @@ export class ScriptedModel {
     return this.#server.find(this.#marker) !== undefined;
   }
 
-  /** The tokens that all its answers have claimed. */
+  /** The tokens that this model's answers have reported in all. */
   get usage(): typeof USAGE {
     const { input_tokens: input, output_tokens: output } = USAGE;
     return { input_tokens: this.#answers * input, output_tokens: this.#answers * output };
@@ -46,7 +46,7 @@ export class ScriptedModel {
     return parseReply(reply, await this.callForText(tool, input));
   }
 
-  /** The same, for a result that is not JSON. */
+  /** Like `call`, for a result that is not JSON. */
   async callForText(tool: string, input: Input): Promise<string> {
     const name = this.#cli.bridgeTool(tool);
     const { body, tools } = await this.prompt();
@@ -80,7 +80,7 @@ export class ScriptedModel {
     return this.#answer({ text });
   }
 
-  /** Answers with the vendor's error instead. */
+  /** Answers the waiting request with an error of the vendor's API. */
   async refuse(status: number, body: unknown): Promise<void> {
     (await this.#held()).refuse(status, body);
   }

@@ -7,6 +7,7 @@ import { text as readText } from "node:stream/consumers";
 
 import { defer, type Scope } from "../../rig/cleanup.ts";
 import { anthropic } from "./anthropic.ts";
+import { chatCompletions } from "./chat-completions.ts";
 import { sendJson, type Answer, type Prompt } from "./dialect.ts";
 import { google } from "./google.ts";
 import { openai } from "./openai.ts";
@@ -68,7 +69,7 @@ export class ModelServer {
   }
 
   #receive(path: string, body: string, response: ServerResponse): void {
-    const dialect = [anthropic, openai, google].find(({ paths }) => paths.test(path));
+    const dialect = [anthropic, openai, google, chatCompletions].find(({ paths }) => paths.test(path));
     if (!dialect) {
       response.writeHead(404).end();
       return;

@@ -1,4 +1,4 @@
-// How Feishu shows a text message or a card of schema 2.0. Of a card's elements it knows three.
+// How Feishu shows a text message or a card of schema 2.0. The mock knows three kinds of card element.
 import { z } from "zod";
 
 import type { Content } from "../service.ts";
@@ -23,7 +23,7 @@ const Card = z.strictObject({
   body: z.strictObject({ elements: z.array(Element).max(200) }),
 });
 
-/** Even a message of the type `text` has these. */
+/** Feishu finds this markup even in a message of the type `text`. */
 const MARKUP = {
   mention: /<at\s[^>]*>(.*?)<\/at>/g,
   link: /\[([^\]]+)\]\([^)]+\)/g,

@@ -7,9 +7,9 @@ import { type WebSocket, WebSocketServer } from "ws";
 import { CONTROL, DATA, decode, encode, type Frame } from "./frame.ts";
 
 export const SERVICE_ID = 33554678;
-/** In seconds. The service's own are minutes. */
+/** The client's timings, in seconds. The real service asks for minutes. */
 export const CLIENT_CONFIG = { PingInterval: 1, ReconnectCount: -1, ReconnectInterval: 1, ReconnectNonce: 0 };
-/** Small, so that most events are split, and some within a character. */
+/** Pieces are small, so that most events are split, some of them within a character. */
 const PIECE_BYTES = 500;
 /** The service waits 15 seconds at first, and gives up after four repeats. It repeats no press. */
 const REPEAT_MS = 15_000;
@@ -25,7 +25,7 @@ export class LongConnection {
     return this.#waiting.size;
   }
 
-  /** Of several connections, one gets each event. Here it is the newest, from its first ping on. */
+  /** The service sends each event to one connection. The mock picks the newest that has sent a ping. */
   accept(request: IncomingMessage, stream: Duplex, head: Buffer): void {
     this.#server.handleUpgrade(request, stream, head, (socket) => {
       socket.on("error", () => {

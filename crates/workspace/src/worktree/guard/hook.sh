@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# Every hook of a run's git.
+# This script is installed as every hook of a run's git, and tells them apart by its own name.
 
 hook=${0##*/}
 

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use bridge_core::{TaskRecord, Topic, fold};
+use bridge_core::{Admission, TaskRecord, Topic, fold};
 use bridge_protocol::{
-    AgentId, AgentStatus, Delivery, News, QuestionKind, Stats, Subject, Task, TaskId, TaskStatus,
-    limits,
+    AgentId, AgentStatus, Alert, AlertKind, Delivery, News, QuestionKind, Stats, Subject, Task,
+    TaskId, TaskStatus, limits,
 };
 
 use super::steps::{Party, Step};
@@ -44,6 +44,7 @@ pub(super) fn after_a_step(world: &World, before: &Before, actor: Option<AgentId
             "a change has its event"
         );
         standing(world, record);
+        consent(world, old, record);
         match old {
             Some(old) => transition(world, old, record, &before.step, actor),
             None => assert_eq!(record.task.from_agent, actor, "the hub stamps the sender"),
@@ -64,7 +65,10 @@ pub(super) fn nothing_is_stuck_unnoticed(world: &World) {
     for TaskRecord { task, .. } in open {
         let has_alert = world.disk.alerts.iter().any(|alert| alert.data.task_id == Some(task.id));
         let is_noticed = task.stalled || task.question.as_ref().is_some_and(|it| it.needs_person);
-        assert!(task.awaits_dependencies() || (is_noticed && has_alert), "{task:#?} is stuck");
+        assert!(
+            (task.awaits_dependencies() && !task.awaits_acceptance) || (is_noticed && has_alert),
+            "{task:#?} is stuck"
+        );
     }
 }
 
@@ -78,7 +82,7 @@ fn agents(world: &World) {
             record.connection.is_none_or(|id| connections.insert(id)),
             "a connection is one agent"
         );
-        assert!(record.instance.as_ref().is_none_or(|key| instances.insert((&agent.owner, key))));
+        assert!(record.instance.as_ref().is_none_or(|key| instances.insert((&agent.token, key))));
         assert!(agent.paused_until.is_none_or(|until| until > world.now), "a pause ends");
 
         let mut tasks = world.disk.tasks.values().map(|record| &record.task);
@@ -86,6 +90,19 @@ fn agents(world: &World) {
         assert_eq!(agent.current_task, held.map(|task| task.id));
         assert_eq!(agent.status == AgentStatus::Offline, !record.is_online());
         assert!(held.is_none() || !record.is_online() || agent.status == AgentStatus::Busy);
+    }
+}
+
+/// Another person's agent gets a task only after a yes: to that task, to its sender for good, or beforehand.
+fn consent(world: &World, old: Option<&TaskRecord>, record: &TaskRecord) {
+    let task = &record.task;
+    let is_new = |agent: &&AgentId| old.is_none_or(|old| !old.given_to.contains(agent));
+    for agent in record.given_to.iter().filter(is_new).map(|id| &world.disk.agents[id].agent) {
+        let has_yes = ["accepted", "reassigned"].iter().any(|step| world.count(task.id, step) > 0);
+        assert!(
+            agent.is_open_to(&task.from_owner, &record.from_token) || has_yes,
+            "{agent:#?} got {task:#?} unasked"
+        );
     }
 }
 
@@ -121,11 +138,17 @@ fn standing(world: &World, record: &TaskRecord) {
         );
     }
     if let Some(agent) = record.to_do_by().filter(|_| task.status == TaskStatus::Pending) {
-        let allowed = &world.disk.agents[&agent].allow_from;
-        assert!(
-            allowed.is_empty() || allowed.contains(&record.from_owner),
-            "allow_from holds for a queue too"
+        assert_eq!(
+            record.admission_to(&world.disk.agents[&agent]),
+            Admission::Yes,
+            "what is queued for an agent is what it takes"
         );
+    }
+    if task.awaits_acceptance {
+        assert!(!record.routed && record.offered_at.is_none(), "a held task is offered to nobody");
+        let is_told =
+            |it: &Alert| (it.kind, it.data.task_id) == (AlertKind::Acceptance, Some(task.id));
+        assert!(world.disk.alerts.iter().any(is_told), "its agent's owner is told");
     }
     if task.to_agent.is_none() && !task.awaits_dependencies() {
         let could_take_it = world.disk.agents.values().find(|it| {
@@ -133,7 +156,7 @@ fn standing(world: &World, record: &TaskRecord) {
                 && it.agent.takes_routed_work()
                 && Some(it.agent.id) != task.from_agent
                 && task.skill.iter().all(|skill| it.agent.capabilities.skills.contains(skill))
-                && (it.allow_from.is_empty() || it.allow_from.contains(&record.from_owner))
+                && record.admission_to(it) == Admission::Yes
         });
         assert_eq!(could_take_it, None, "a task does not wait beside an agent that could take it");
     }
@@ -184,7 +207,7 @@ fn transition(
         && actor != task.to_agent
     {
         assert!(
-            matches!(step, Step::Update { party: Party::Operator, .. }),
+            matches!(step, Step::Update { party: Party::Operator | Party::Owner, .. }),
             "only a person approves"
         );
     }

@@ -48,12 +48,18 @@ pub(super) enum Party {
     Assignee,
     FirstToStart,
     Operator,
+    /// The owner of the task's agent.
+    Owner,
     Anyone,
 }
 
 pub(super) fn step() -> impl Strategy<Value = Step> {
     let channel = select(&[Channel::Stream, Channel::Requests][..]);
-    let join = (select(&["team", "team", "guest"][..]), channel, registration())
+    let join = (
+        select(&["team", "team", "guest", "ann/laptop", "ann/laptop"][..]),
+        channel,
+        registration(),
+    )
         .prop_map(|(owner, channel, registration)| Step::Join { owner, channel, registration });
     let status = (maybe(&["IDLE", "BUSY", "OFFLINE"]), maybe(&["all", "all", "direct", "replies"]))
         .prop_map(|(status, accepts)| json!({"status": status, "accepts": accepts}));
@@ -80,7 +86,7 @@ fn maybe(values: &'static [&'static str]) -> impl Strategy<Value = Option<&'stat
 }
 
 fn registration() -> impl Strategy<Value = Value> {
-    let allow_from = weighted(0.1, Just("team"));
+    let allow_from = weighted(0.2, select(&["team", "ann"][..]));
     (select(NAMES), maybe(&["i1", "i2", "i3"]), maybe(&["sql", "css"]), allow_from).prop_map(
         |(name, instance, skills, allow_from)| {
             json!({"name": name, "project": "shop", "instance": instance, "skills": skills, "allow_from": allow_from})
@@ -126,9 +132,12 @@ fn update() -> impl Strategy<Value = Step> {
         Just(json!({"note": "This one"})),
         select(NAMES).prop_map(|name| json!({"to_agent": name})),
     ];
+    let acceptance =
+        select(&["once", "once", "always", "decline"][..]).prop_map(|it| json!({"accept": it}));
     let author = prop_oneof![
         3 => (select(&[Assignee, Assignee, Assignee, FirstToStart, Anyone, Operator][..]), by_holder),
         1 => (select(&[Sender, Sender, Operator, Anyone][..]), by_sender),
+        1 => (select(&[Owner, Owner, Owner, Sender, Assignee][..]), acceptance),
     ];
     (0..4_usize, author).prop_map(|(task, (party, params))| Step::Update { task, party, params })
 }

@@ -1,0 +1,26 @@
+//! What every HTTP listener has in front of its routes: a check of where a request comes from, a
+//! check of who is asking, and an id and a span for each request.
+//!
+//! A listener is *open* (loopback only, and its own user needs no token) or *guarded* (every
+//! request carries a token). From the outside in, a listener applies [`trace_requests`] and
+//! [`Site::check`] to all routes, and [`authenticate`] to all but the public ones.
+//! [`SingleToken::guard`] applies all three.
+
+pub mod page;
+mod refusal;
+mod request;
+mod role;
+mod secret;
+mod session;
+mod single;
+mod site;
+mod token;
+
+pub use refusal::refuse;
+pub use request::{RequestScope, report_failure, report_panic, trace_requests};
+pub use role::Role;
+pub use secret::Secret;
+pub use session::{SignIn, sign_in_cookie, sign_out_cookie};
+pub use single::{Grant, SingleToken};
+pub use site::{Channel, Site, is_loopback};
+pub use token::{Credential, Denial, Keyring, authenticate};

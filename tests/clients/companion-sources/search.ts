@@ -1,0 +1,1 @@
+../../../examples/companion/src/search.ts
