@@ -15,7 +15,7 @@ use crate::{
 
 /// The checkout that holds the current folder.
 pub(crate) async fn current_repository() -> Result<Repository> {
-    let dir = env::current_dir()?.canonicalize()?;
+    let dir = bridge_disk::canonical(env::current_dir()?)?;
     Repository::open(&dir).await.with_context(|| format!("{} is in no git checkout", dir.display()))
 }
 

@@ -130,7 +130,7 @@ impl ModelChoice {
 }
 
 fn directory(path: &Path) -> anyhow::Result<PathBuf> {
-    let real = path.canonicalize().with_context(|| format!("cannot work in {}", path.display()))?;
+    let real = bridge_disk::canonical(path).with_context(|| format!("cannot work in {}", path.display()))?;
     ensure!(real.is_dir(), "cannot work in {}: it is not a directory", path.display());
     Ok(real)
 }

@@ -19,7 +19,7 @@ use std::{
 use anyhow::Context;
 use bridge_client::HubUrl;
 use clap::{Arg, ArgMatches, Args, Command, Parser};
-use directories::ProjectDirs;
+use etcetera::{BaseStrategy, base_strategy::Xdg};
 
 pub(crate) use self::{file::assignment, given::Given};
 
@@ -46,7 +46,7 @@ pub(crate) fn data_dir(given: Option<PathBuf>) -> anyhow::Result<PathBuf> {
 }
 
 pub(crate) fn default_data_dir() -> Option<PathBuf> {
-    Some(directories()?.data_local_dir().to_owned())
+    own_dir(Xdg::data_dir)
 }
 
 impl Settings {
@@ -124,7 +124,7 @@ impl Settings {
 
     fn load(matches: &ArgMatches) -> anyhow::Result<Self> {
         let given = matches.get_one::<PathBuf>("env_file");
-        let path = given.cloned().or_else(|| Some(directories()?.config_dir().join(".env")));
+        let path = given.cloned().or_else(|| Some(own_dir(Xdg::config_dir)?.join(".env")));
         let command = matches.subcommand_name();
         if let Some(missing) = given.filter(|path| command != Some("join") && !path.exists()) {
             anyhow::bail!("there is no settings file {}", missing.display());
@@ -181,6 +181,8 @@ pub(crate) fn from_environment(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn directories() -> Option<ProjectDirs> {
-    ProjectDirs::from("", "", "agent-bridge")
+/// Every system gets Linux's layout. macOS's own has one folder for settings and data, so the settings file would
+/// lie above each worktree, where an agent CLI looks for a `.env`. Its name also has a space, which breaks many builds.
+fn own_dir(base: fn(&Xdg) -> PathBuf) -> Option<PathBuf> {
+    Some(base(&Xdg::new().ok()?).join("agent-bridge"))
 }

@@ -92,7 +92,7 @@ impl Files {
         let rules = rules.map_err(|error| {
             Error::forbidden(format!("Cannot tell which files may be sent: {error:#}."))
         })?;
-        let dir = self.dir.canonicalize().unwrap_or_else(|_| self.dir.clone());
+        let dir = bridge_disk::canonical(&self.dir).unwrap_or_else(|_| self.dir.clone());
         for (name, real_path) in names.iter().zip(real_paths) {
             let named: PathBuf = dir.join(name).components().collect();
             if let Some(reason) = rules.refusal(&named).or_else(|| rules.refusal(real_path)) {

@@ -46,7 +46,7 @@ impl OwnChanges {
 
     async fn begin(&self, id: TaskId, dir: &Path) {
         let look = async {
-            let repository = Repository::open(&dir.canonicalize()?).await?;
+            let repository = Repository::open(&bridge_disk::canonical(dir)?).await?;
             anyhow::Ok((repository.clone(), repository.state().await?))
         };
         let Ok(Ok(state)) = tokio::time::timeout(crate::QUICK_CALL_TIMEOUT, look).await else {

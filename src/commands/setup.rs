@@ -161,7 +161,7 @@ pub(super) fn proxy_path() -> anyhow::Result<PathBuf> {
     let beside = env::current_exe()?
         .with_file_name(format!("agent-bridge-proxy{}", env::consts::EXE_SUFFIX));
     (which::which(beside).or_else(|_| which::which("agent-bridge-proxy")))
-        .context("agent-bridge-proxy is neither beside this program nor on your PATH; `cargo install` brings both")
+        .context("agent-bridge-proxy is neither beside this program nor on your PATH; install the two together")
 }
 
 /// Prints only the lines that change, because the lines around them may hold secrets.

@@ -152,7 +152,7 @@ pub(crate) async fn run(mut args: Args, settings: &Settings) -> anyhow::Result<(
     let agents_project =
         settings.secret("AGENT_PROJECT_DIR").filter(|_| args.provider == [AgentKind::Builtin]);
     let dir = args.dir.clone().or(agents_project.map(PathBuf::from)).unwrap_or(".".into());
-    let dir = dir.canonicalize().with_context(|| format!("cannot work in {}", dir.display()))?;
+    let dir = bridge_disk::canonical(&dir).with_context(|| format!("cannot work in {}", dir.display()))?;
     if args.recipe {
         args.fill_in(recipe_approval::approve(
             &RecipeFile::of(&dir, &args.hub.data_dir()?),

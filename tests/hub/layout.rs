@@ -166,6 +166,11 @@ fn only_providers_tells_one_cli_from_another_or_knows_its_paths() {
 }
 
 #[test]
+fn only_disk_makes_a_path_canonical() {
+    assert_eq!(uses_outside("crates/disk", r"canonicalize\("), [""; 0]);
+}
+
+#[test]
 fn only_process_starts_a_child() {
     assert_eq!(
         uses_outside("crates/process", r"\.spawn\(\)|command\.(output|status)\(\)"),

@@ -13,7 +13,7 @@ impl Roots {
     pub(crate) fn new(roots: &[PathBuf]) -> anyhow::Result<Self> {
         ensure!(!roots.is_empty(), "GATEWAY_ROOTS names no directory");
         let resolve = |root: &PathBuf| {
-            (with_home(root).canonicalize())
+            bridge_disk::canonical(with_home(root))
                 .with_context(|| format!("cannot use {} (GATEWAY_ROOTS)", root.display()))
         };
         roots.iter().map(resolve).collect::<Result<_, _>>().map(Self)

@@ -51,7 +51,7 @@ impl Pipeline {
         let load = || {
             let file = serde_json::from_value(yaml::read(&read_text(path)?)?)?;
             check::check(&file)?;
-            anyhow::Ok(Self { path: path.canonicalize()?, file })
+            anyhow::Ok(Self { path: bridge_disk::canonical(path)?, file })
         };
         load().with_context(|| format!("cannot use the pipeline {}", path.display()))
     }

@@ -34,7 +34,7 @@ pub(crate) struct Target {
 impl Root {
     pub(crate) fn new(dir: &Path, config: &Config) -> anyhow::Result<Self> {
         let dir =
-            dir.canonicalize().with_context(|| format!("cannot work in {}", dir.display()))?;
+            bridge_disk::canonical(dir).with_context(|| format!("cannot work in {}", dir.display()))?;
         let private = config.settings_file.iter().chain([&config.data_dir]);
         let private = private.filter_map(|path| real_path(path).ok());
         // A conversation with no project works inside the data directory.

@@ -14,7 +14,7 @@ pub struct Secrets(pub Vec<(String, String)>);
 impl Secrets {
     /// A command for `program` that does not inherit the secrets.
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
+        let mut command = bridge_process::program(program);
         self.remove_from(&mut command);
         command
     }

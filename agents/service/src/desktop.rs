@@ -39,6 +39,11 @@ impl Desktop {
 }
 
 async fn deliver(notices: mpsc::Receiver<Notice>) {
+    // Only an application can notify there. With none named, the library opens a dialog to ask for one.
+    #[cfg(target_os = "macos")]
+    if let Err(error) = notify_rust::set_application("com.apple.Terminal") {
+        tracing::debug!("cannot notify in Terminal's name: {error}");
+    }
     let mut bursts = std::pin::pin!(ReceiverStream::new(notices).chunks_timeout(QUEUE, BURST));
     while let Some(mut burst) = bursts.next().await {
         if burst.len() > FEW {

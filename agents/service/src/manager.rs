@@ -12,7 +12,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use directories::BaseDirs;
+use etcetera::{BaseStrategy, base_strategy::Xdg};
 use tokio::process::Command;
 
 use crate::home::{self, Home};
@@ -97,7 +97,7 @@ impl Manager {
     }
 
     fn file(self, home: &Home) -> Result<PathBuf> {
-        let dirs = BaseDirs::new().context("there is no home directory")?;
+        let dirs = Xdg::new().context("there is no home directory")?;
         Ok(match self {
             Self::Systemd => dirs.config_dir().join("systemd/user").join(systemd::UNIT),
             Self::Launchd => {

@@ -23,7 +23,7 @@ impl Steps {
                 .replace("{git_dir}", &git_dir.to_string_lossy())
         };
         let Some((program, arguments)) = self.wrap.split_first() else { return command };
-        let (inner, mut wrapped) = (command.as_std(), Command::new(fill(program)));
+        let (inner, mut wrapped) = (command.as_std(), bridge_process::program(fill(program)));
         wrapped.args(arguments.iter().map(fill)).arg(inner.get_program()).args(inner.get_args());
         for (name, value) in inner.get_envs() {
             match value {

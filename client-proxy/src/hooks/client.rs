@@ -70,7 +70,7 @@ fn try_hook(
     let event = if waits { None } else { Some(client.event_of(&payload)?) };
 
     // A CLI with threads is the parent of the proxies of all its directories, so the directory decides.
-    let cwd = payload.cwd.canonicalize().ok().filter(|_| client.has_threads());
+    let cwd = bridge_disk::canonical(&payload.cwd).ok().filter(|_| client.has_threads());
     let deadline = Instant::now() + if waits { PROXY_START_TIMEOUT } else { Duration::ZERO };
     let (stream, secret) = loop {
         match connect(data_dir, cwd.as_deref()) {

@@ -148,7 +148,7 @@ impl Rest {
 }
 
 async fn open(dir: &Path) -> Option<Repository> {
-    let repository = Repository::open(&dir.canonicalize().ok()?).await.ok()?;
+    let repository = Repository::open(&bridge_disk::canonical(dir).ok()?).await.ok()?;
     repository.head().await.is_ok().then_some(repository)
 }
 

@@ -2,8 +2,18 @@
 
 use bridge_protocol::Name;
 
+#[cfg(not(target_os = "macos"))]
 pub fn machine_name() -> Option<Name> {
     Name::nearest(&gethostname::gethostname().to_string_lossy())
+}
+
+/// A Mac takes its host name from whichever network it is on, and a worker under a new name would not find its
+/// journal. So this is the computer's name from the system's settings, as in `Anns-MacBook-Pro`.
+#[cfg(target_os = "macos")]
+pub fn machine_name() -> Option<Name> {
+    let mut name = whoami::devicename().ok()?.replace(' ', "-");
+    name.retain(|letter| letter.is_alphanumeric() || letter == '-');
+    Name::nearest(&name)
 }
 
 /// The name of an agent that was given none: `<client>-<hostname>`.

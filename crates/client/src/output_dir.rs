@@ -119,7 +119,8 @@ fn local_name(task: &Task, file: &File) -> String {
         Path::new(&file.name).components().collect::<Vec<_>>()[..],
         [Component::Normal(_)]
     );
-    if !is_plain || file.name.parse::<FileName>().is_err() {
+    let is_possible = !cfg!(windows) || suits_windows(&file.name);
+    if !is_plain || !is_possible || file.name.parse::<FileName>().is_err() {
         return file.id.to_string();
     }
     let name = file.name.to_lowercase();
@@ -133,8 +134,33 @@ fn local_name(task: &Task, file: &File) -> String {
     file.name.clone()
 }
 
+/// Windows refuses some characters, drops a last dot or space, and takes some names for devices.
+fn suits_windows(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    let is_device = match stem.strip_suffix(char::is_numeric) {
+        Some(port) => ["COM", "LPT"].contains(&port),
+        None => ["AUX", "CON", "NUL", "PRN"].contains(&&*stem),
+    };
+    !is_device && !name.ends_with(['.', ' ']) && !name.contains(['<', '>', ':', '"', '|', '?', '*'])
+}
+
 /// Whether git or an agent CLI would obey a file of this name, if it found one in the folder.
 fn is_reserved(name: &str) -> bool {
     let instructions = bridge_providers::footprints().flat_map(|cli| cli.instruction_files);
     instructions.chain(&[".git", ".gitignore"]).any(|it| it.eq_ignore_ascii_case(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_windows_would_change_or_refuse_are_known() {
+        for name in ["CLAUDE.md.", "log 12:30.txt", "a?.txt", "NUL", "con.tar.gz", "com1.txt"] {
+            assert!(!suits_windows(name), "{name}");
+        }
+        for name in ["console.log", "com10.txt", "nul2", ".env.example", "résumé 2.pdf"] {
+            assert!(suits_windows(name), "{name}");
+        }
+    }
 }

@@ -18,14 +18,14 @@ pub enum ConfineError {
 /// `root`. The path need not exist yet.
 pub fn confine(root: &Path, path: &Path) -> Result<PathBuf, ConfineError> {
     let real = real_path(&root.join(path))?;
-    if real.starts_with(root.canonicalize()?) { Ok(real) } else { Err(ConfineError::Outside(real)) }
+    if real.starts_with(crate::canonical(root)?) { Ok(real) } else { Err(ConfineError::Outside(real)) }
 }
 
 /// Resolves the symlinks in as much of `path` as exists. A dangling symlink is `NotFound`, and so is a
 /// `..` after a directory that does not exist: nobody can say where either would lead.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     let existing = path.ancestors().find(|it| it.symlink_metadata().is_ok()).unwrap_or(path);
-    let mut real = existing.canonicalize()?;
+    let mut real = crate::canonical(existing)?;
     for part in path.components().skip(existing.components().count()) {
         if part == Component::ParentDir {
             return Err(io::ErrorKind::NotFound.into());

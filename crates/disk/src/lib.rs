@@ -4,12 +4,14 @@
 mod confine;
 
 use std::{
-    fs::{DirBuilder, File, Permissions, TryLockError},
+    fs::{self, DirBuilder, File, Permissions, TryLockError},
     io::{self, Write},
     path::Path,
 };
 
 pub use confine::{ConfineError, confine, real_path};
+/// Use this and never `Path::canonicalize`, whose `\\?\` paths git and the agent CLIs do not understand on Windows.
+pub use dunce::canonicalize as canonical;
 
 /// Turns the error that a file is not there into `None`.
 pub fn if_found<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
@@ -66,7 +68,9 @@ fn replace(path: &Path, content: &[u8], mode: Option<Permissions>) -> io::Result
         file.as_file().set_permissions(mode)?;
     }
     file.as_file().sync_all()?;
-    file.persist(path)?;
+    // Unlike `persist`, this can replace a file that a Windows program is reading.
+    let (_, draft) = file.keep()?;
+    fs::rename(&draft, path).inspect_err(|_| _ = fs::remove_file(&draft))?;
     // Until the directory is synced, a power cut could undo the rename.
     #[cfg(unix)]
     File::open(dir)?.sync_all()?;

@@ -1,12 +1,14 @@
 //! Commands that mean the same on every system.
 
+use std::ffi::OsStr;
+
 use tokio::process::Command;
 
 /// A program on the `PATH`. On Windows npm installs a program as a `.cmd` file, which is started only if it is named
 /// in full.
-pub fn program(name: &str) -> Command {
+pub fn program(name: impl AsRef<OsStr>) -> Command {
     #[cfg(windows)]
-    if let Ok(path) = which::which(name) {
+    if let Ok(path) = which::which(&name) {
         return Command::new(path);
     }
     Command::new(name)

@@ -66,6 +66,17 @@ impl ParentProcess {
     }
 }
 
+#[cfg(windows)]
+async fn command_line(pid: u32) -> Vec<String> {
+    use sysinfo::{Pid, ProcessRefreshKind, RefreshKind, System, UpdateKind};
+
+    let processes = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+    let system = System::new_with_specifics(RefreshKind::nothing().with_processes(processes));
+    let words = system.ok().and_then(|it| Some(it.process(Pid::from_u32(pid))?.cmd().to_vec()));
+    words.into_iter().flatten().map(|word| word.to_string_lossy().into()).collect()
+}
+
+#[cfg(unix)]
 async fn command_line(pid: u32) -> Vec<String> {
     match fs::read(format!("/proc/{pid}/cmdline")) {
         Ok(bytes) => String::from_utf8_lossy(&bytes).split('\0').map(str::to_owned).collect(),

@@ -84,7 +84,7 @@ impl PathRule {
         };
         let compiled = (!pattern.is_empty()).then(compile).transpose();
         Ok(Self {
-            base: base.canonicalize().unwrap_or_else(|_| base.into()),
+            base: bridge_disk::canonical(base).unwrap_or_else(|_| base.into()),
             pattern: compiled.with_context(|| format!("{pattern:?} is not a valid pattern"))?,
             forbids,
         })

@@ -113,7 +113,7 @@ impl Edit {
 
     fn write(&self) -> Result<()> {
         ensure!(read_exactly(&self.path)? == self.before, "it changed meanwhile; run this again");
-        let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let path = bridge_disk::canonical(&self.path).unwrap_or_else(|_| self.path.clone());
         let Some(text) = &self.after else { return Ok(fs::remove_file(path)?) };
         fs::create_dir_all(path.parent().context("it is no file")?)?;
         Ok(bridge_disk::write_keeping_mode(&path, text)?)

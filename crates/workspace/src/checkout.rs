@@ -65,7 +65,7 @@ pub async fn remote(dir: &Path) -> Option<String> {
         let remotes = git(&dir, ["remote"]).await?;
         let name = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next())?;
         let url = git(&dir, ["remote", "get-url", "--", name]).await?;
-        let Ok(local) = dir.join(url.trim_start_matches("file://")).canonicalize() else {
+        let Ok(local) = bridge_disk::canonical(dir.join(url.trim_start_matches("file://"))) else {
             return Some(normalize_url(&url));
         };
         if !local.join(".git").exists() {

@@ -34,12 +34,14 @@ pub(crate) const LOCATION_VARIABLES: [&str; 13] = [
 
 const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 /// With these, git starts no file watcher, refuses no file for its line endings, and syncs what it
-/// writes. It also keeps the reflog in which a run's commits are found.
-const SETTINGS: [&str; 4] = [
+/// writes. It also keeps the reflog in which a run's commits are found, and on Windows takes paths
+/// of over 260 characters, as a worktree's often are.
+const SETTINGS: [&str; 5] = [
     "core.fsmonitor=false",
     "core.safecrlf=false",
     "core.fsync=committed",
     "core.logAllRefUpdates=true",
+    "core.longpaths=true",
 ];
 
 const IDENTITY: [(&str, &str); 4] = [

@@ -91,7 +91,7 @@ impl Repository {
         ancestors.reverse();
         ancestors.into_iter().find_map(|ancestor| {
             let mut relative =
-                ancestor.canonicalize().ok()?.strip_prefix(&self.top).ok()?.to_owned();
+                bridge_disk::canonical(ancestor).ok()?.strip_prefix(&self.top).ok()?.to_owned();
             relative.extend(path.strip_prefix(ancestor).ok()?);
             let leads_out = relative.starts_with("..") || relative.starts_with(".git");
             (!leads_out).then_some(relative)

@@ -112,7 +112,7 @@ impl Plan {
         let own = env::current_exe()?;
         let link = which::which("agent-bridge").ok();
         let link =
-            link.filter(|it| it.is_absolute() && it.canonicalize().ok() == own.canonicalize().ok());
+            link.filter(|it| it.is_absolute() && bridge_disk::canonical(it).ok() == bridge_disk::canonical(&own).ok());
         Ok(Invocation { program: as_text(&link.unwrap_or(own))?, arguments })
     }
 }

@@ -40,8 +40,8 @@ impl Args {
         }
         let dir = dir.or(self.dir.clone()).unwrap_or(".".into());
         let dir =
-            dir.canonicalize().with_context(|| format!("cannot work in {}", dir.display()))?;
-        let is_top = checkout::root(&dir).await.canonicalize()? == dir;
+            bridge_disk::canonical(&dir).with_context(|| format!("cannot work in {}", dir.display()))?;
+        let is_top = bridge_disk::canonical(checkout::root(&dir).await)? == dir;
         let name = match &self.agent.project {
             Some(name) => Some(name.clone()),
             None if is_top => checkout::project_name(&dir).await,
@@ -77,7 +77,7 @@ impl Args {
     pub(crate) async fn proposal(&self, dir: &Path) -> Result<String> {
         let mut proposal = match self.in_place {
             true => Proposal::default(),
-            false => Proposal::for_folder(dir, &checkout::root(dir).await.canonicalize()?),
+            false => Proposal::for_folder(dir, &bridge_disk::canonical(checkout::root(dir).await)?),
         };
         proposal.setup = self.setup.clone().or(proposal.setup);
         proposal.check = self.check.clone().or(proposal.check);

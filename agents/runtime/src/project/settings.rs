@@ -31,7 +31,8 @@ const RESTRICTING_KEYS: [&str; 9] = [
 /// Where a settings file comes from, which decides how much of the file counts.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Source {
-    /// The user's own settings for Claude Code, outside the project. Only their restrictions count.
+    /// The user's own settings for Claude Code, outside the project. Only their rules that deny or ask
+    /// count, and the servers and skills that they turn off.
     User,
     /// A settings folder beside the project's chosen one. It can restrict and have hooks, but not
     /// allow.

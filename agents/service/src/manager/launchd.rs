@@ -1,13 +1,17 @@
 //! A launchd agent. It runs in the user's graphical session, which has the keychain with the CLIs' logins.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bridge_text::escape_markup;
+use tokio::time::{sleep, timeout};
 
 use super::{Invocation, as_text, run};
 
 pub(super) const LABEL: &str = "dev.agent-bridge.service";
+/// How long the service gets to stop before launchd kills it.
+const EXIT_SECONDS: u64 = 30;
+const UNLOAD_POLL: Duration = Duration::from_millis(100);
 
 pub(super) async fn is_there() -> bool {
     async { run("launchctl", &["print", &domain().await?]).await }.await.is_ok()
@@ -25,6 +29,7 @@ pub(super) fn agent(Invocation { program, arguments }: &Invocation) -> String {
   <key>ProgramArguments</key><array>{words}</array>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+  <key>ExitTimeOut</key><integer>{EXIT_SECONDS}</integer>
   <key>ProcessType</key><string>Interactive</string>
 </dict>
 </plist>
@@ -46,9 +51,18 @@ pub(super) async fn stop() -> Result<()> {
 /// Returns the service's name in its domain.
 async fn unload() -> Result<String> {
     let target = format!("{}/{LABEL}", domain().await?);
-    if run("launchctl", &["print", &target]).await.is_ok() {
+    let is_loaded = async || run("launchctl", &["print", &target]).await.is_ok();
+    if is_loaded().await {
         run("launchctl", &["bootout", &target]).await?;
     }
+    // `bootout` returns before the service is gone, and `bootstrap` fails until it is.
+    let unloaded = async {
+        while is_loaded().await {
+            sleep(UNLOAD_POLL).await;
+        }
+    };
+    let limit = Duration::from_secs(2 * EXIT_SECONDS);
+    timeout(limit, unloaded).await.context("launchd has not unloaded the service")?;
     Ok(target)
 }
 

@@ -9,7 +9,12 @@ use super::{Invocation, as_text, run};
 
 const NAME: &str = "Agent Bridge";
 
-/// `schtasks` reads UTF-16. By default it would end the task after three days, or on battery.
+/// `conhost` hides its child's exit code, so a crash is no failure to the scheduler. The task is therefore started
+/// every minute, which does nothing while it runs.
+const REPETITION: &str = "<Repetition><Interval>PT1M</Interval></Repetition>";
+
+/// `schtasks` reads UTF-16. By default it would end the task after three days or on battery, and give the runs'
+/// builds a low priority.
 pub(super) fn task(service: &Invocation) -> Result<Vec<u8>> {
     let name = |variable| env::var(variable).with_context(|| format!("{variable} is not set"));
     let user = escape_markup(&format!(r"{}\{}", name("USERDOMAIN")?, name("USERNAME")?));
@@ -17,13 +22,17 @@ pub(super) fn task(service: &Invocation) -> Result<Vec<u8>> {
     let xml = format!(
         r#"<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
-  <Triggers><LogonTrigger><UserId>{user}</UserId></LogonTrigger></Triggers>
+  <Triggers>
+    <RegistrationTrigger>{REPETITION}</RegistrationTrigger>
+    <LogonTrigger>{REPETITION}<UserId>{user}</UserId></LogonTrigger>
+  </Triggers>
   <Principals><Principal><UserId>{user}</UserId><LogonType>InteractiveToken</LogonType></Principal></Principals>
   <Settings>
     <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
     <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
     <ExecutionTimeLimit>PT0S</ExecutionTimeLimit>
-    <RestartOnFailure><Interval>PT1M</Interval><Count>255</Count></RestartOnFailure>
+    <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>
+    <Priority>4</Priority>
   </Settings>
   <Actions><Exec><Command>conhost.exe</Command><Arguments>--headless {words}</Arguments></Exec></Actions>
 </Task>

@@ -88,9 +88,7 @@ fn limit_arguments(limits: &Limits) -> Result<Vec<String>> {
         rules.map(|(settings, rule)| anchored(rule, settings, limits)).collect()
     };
     let mut deny = carried("deny");
-    for path in limits.hidden.iter().map(|path| as_pattern(path)) {
-        deny.push(format!("Read(/{path})"));
-    }
+    deny.extend(limits.hidden.iter().map(|path| format!("Read({})", absolute_pattern(path))));
     let mut arguments = Vec::new();
     if limits.hidden_in_work_dir().next().is_some() {
         deny.extend(wide_reads().map(|command| format!("Bash({command})")));
@@ -107,13 +105,22 @@ fn limit_arguments(limits: &Limits) -> Result<Vec<String>> {
     Ok(arguments)
 }
 
+/// A rule's absolute path begins with two slashes. On Windows `C:\Users` is written `//c/Users`.
+fn absolute_pattern(path: &Path) -> String {
+    let pattern = as_pattern(path);
+    match pattern.split_once(r":\").filter(|_| cfg!(windows)) {
+        Some((drive, rest)) => format!("//{}/{}", drive.to_lowercase(), rest.replace('\\', "/")),
+        None => format!("/{pattern}"),
+    }
+}
+
 /// Makes a rule's path absolute if it begins with one slash. Such a path starts where its settings file
 /// is, and settings that are passed in a flag have no file.
 fn anchored(rule: &str, settings: &Settings, limits: &Limits) -> String {
     match rule.split_once("(/") {
         Some((tool @ ("Read" | "Edit" | "Write"), path)) if !path.starts_with('/') => {
             let anchor = limits.checkout.counterpart(&settings.anchor, &limits.work_dir.root);
-            format!("{tool}(/{}/{path}", as_pattern(&anchor))
+            format!("{tool}({}/{path}", absolute_pattern(&anchor))
         }
         _ => rule.into(),
     }

@@ -141,7 +141,7 @@ fn profile(limits: &Limits) -> Result<Profile> {
     }
     // The sandbox mounts over each path, which it cannot do to a link or inside another mount.
     let real: BTreeSet<PathBuf> =
-        limits.hidden.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        limits.hidden.iter().filter_map(|path| bridge_disk::canonical(path).ok()).collect();
     for path in real.iter().filter(|path| !path.ancestors().skip(1).any(|it| real.contains(it))) {
         profile.set(&as_pattern(path), ".", "deny");
     }

@@ -19,7 +19,7 @@ pub struct SendRules {
 impl SendRules {
     /// `provider` is the CLI that asks from `dir`, whose own rules on reading hold here too.
     pub async fn load(dir: &Path, provider: Option<Provider>) -> anyhow::Result<Self> {
-        let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
+        let real = |path: PathBuf| bridge_disk::canonical(&path).unwrap_or(path);
         let (root, main) = tokio::join!(checkout::root(dir), checkout::main_root(dir));
         let here = WorkDir { dir: real(dir.into()), root: real(root) };
         // A worktree lacks the settings that git ignores, and a rule may name the main checkout.

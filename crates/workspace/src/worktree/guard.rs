@@ -52,7 +52,7 @@ impl Worktree {
         let hooks =
             state.join("hooks").to_string_lossy().replace('\\', r"\\").replace('"', r#"\""#);
         let config = format!(
-            "[include]\npath = settings\n[core]\nhooksPath = \"{hooks}\"\n{NO_MAINTENANCE}"
+            "[include]\npath = settings\n[core]\nlongpaths = true\nhooksPath = \"{hooks}\"\n{NO_MAINTENANCE}"
         );
         Ok(fs::write(state.join("config"), config)?)
     }
