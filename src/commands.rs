@@ -1,4 +1,4 @@
-//! The commands, one to a file.
+//! The commands. Each has a file, or shares one with its counterpart.
 
 mod accept;
 mod agents;

@@ -12,7 +12,7 @@ use bridge_runtime::{Event, Turn};
 
 pub(crate) use self::keyboard::Keyboard;
 use self::transcript::Transcript;
-use bridge_text::spelt;
+use bridge_text::escape_controls;
 
 use crate::terminal::{plain, prose};
 
@@ -87,7 +87,8 @@ impl<W: Write + IsTerminal> Dialogue<'_, W> {
                 self.open(id, format!("{}\nYour answer: ", prose(&question)))?
             }
             Event::PermissionRequest { id, tool, preview } => {
-                let (tool, preview) = (plain(&tool), spelt(&preview).replace('\n', "\n    "));
+                let (tool, preview) =
+                    (plain(&tool), escape_controls(&preview).replace('\n', "\n    "));
                 self.open(
                     id,
                     format!("The agent wants to run {tool}:\n    {preview}\nAllow it? [y/N] "),

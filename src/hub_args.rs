@@ -91,7 +91,7 @@ impl HubArgs {
     /// the hub that it was saved for.
     fn for_this_hub(&self, name: &str, settings: &Settings) -> Option<String> {
         match settings.is_saved_hub(&self.url) {
-            true => settings.secret(name),
+            true => settings.value(name),
             false => settings::from_environment(name),
         }
     }

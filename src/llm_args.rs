@@ -52,7 +52,7 @@ impl LlmArgs {
             | Vendor::Xai
             | Vendor::Zai => ("LLM_API_KEY", None),
         };
-        let key = settings.secret(key_name).or_else(|| settings.secret("LLM_API_KEY"));
+        let key = settings.value(key_name).or_else(|| settings.value("LLM_API_KEY"));
         ensure!(
             key.is_some() || self.llm_base_url.is_some(),
             "LLM_ENABLED is set, but not {key_name}"

@@ -99,7 +99,7 @@ impl ModelArgs {
             claude_settings: bridge_providers::claude::user_settings(),
             project_dir,
             prompt_lib: self.prompt_lib,
-            storage: Storage::new(self.storage, |name| settings.secret(name))?,
+            storage: Storage::new(self.storage, |name| settings.value(name))?,
             context_tokens: self.context_tokens.get(),
             max_rounds: self.max_rounds.get(),
             may_edit: project.permissions == Permissions::Edit,
@@ -114,8 +114,8 @@ impl ModelChoice {
     pub(crate) fn connect(&self, settings: &Settings) -> anyhow::Result<Option<Model>> {
         let Some(name) = &self.model else { return Ok(None) };
         let vendors_key =
-            || settings.secret("ANTHROPIC_API_KEY").filter(|_| self.api == Vendor::Anthropic);
-        let key = settings.secret("AGENT_API_KEY").or_else(vendors_key);
+            || settings.value("ANTHROPIC_API_KEY").filter(|_| self.api == Vendor::Anthropic);
+        let key = settings.value("AGENT_API_KEY").or_else(vendors_key);
         ensure!(
             key.is_some() || self.base_url.is_some(),
             "set AGENT_API_KEY, or AGENT_BASE_URL for a local model"
@@ -130,7 +130,8 @@ impl ModelChoice {
 }
 
 fn directory(path: &Path) -> anyhow::Result<PathBuf> {
-    let real = bridge_disk::canonical(path).with_context(|| format!("cannot work in {}", path.display()))?;
+    let real = bridge_disk::canonical(path)
+        .with_context(|| format!("cannot work in {}", path.display()))?;
     ensure!(real.is_dir(), "cannot work in {}: it is not a directory", path.display());
     Ok(real)
 }

@@ -13,7 +13,7 @@ use crate::settings::Settings;
 /// Reads `RUNTIME_TOKEN` or `GATEWAY_TOKEN`, by `program`, or else the token's file in `data_dir`.
 pub(crate) fn find(program: &str, settings: &Settings, data_dir: Option<&Path>) -> Option<Secret> {
     let saved = || fs::read_to_string(token_file(program, data_dir?)).ok();
-    let token = settings.secret(&format!("{}_TOKEN", program.to_uppercase())).or_else(saved)?;
+    let token = settings.value(&format!("{}_TOKEN", program.to_uppercase())).or_else(saved)?;
     Some(token.trim()).filter(|token| !token.is_empty()).map(Secret::from)
 }
 

@@ -28,7 +28,7 @@ pub(crate) fn approve(file: &RecipeFile, yes: bool) -> Result<Recipe> {
 
 /// Shows a recipe's text under a heading, and asks unless `yes`.
 pub(crate) fn is_approved(heading: &str, text: &str, yes: bool) -> Result<bool> {
-    let shown = bridge_text::spelt(text.trim_end()).replace('\n', "\n  ");
+    let shown = bridge_text::escape_controls(text.trim_end()).replace('\n', "\n  ");
     say(format!(
         "{heading}:\n\n  {shown}\n\nIts setup and its check run code that a task's sender or its agent wrote, with \
          your rights."

@@ -28,13 +28,13 @@ pub(crate) async fn add_base(hub: &Rest, params: &mut Delegate) -> anyhow::Resul
     let rules = SendRules::load(&dir, None).await;
     let may_send =
         |path: &std::path::Path| rules.as_ref().is_ok_and(|it| it.refusal(path).is_none());
-    let shipment = hub.send_base(params, &dir, &workers, may_send, UPLOAD_OUTAGE_WAIT).await;
-    let Some(shipment) = shipment.context("cannot send its base")? else { return Ok(()) };
+    let summary = hub.send_base(params, &dir, &workers, may_send, UPLOAD_OUTAGE_WAIT).await;
+    let Some(summary) = summary.context("cannot send its base")? else { return Ok(()) };
     if params.sent.as_ref().is_some_and(|sent| sent.parent.is_some()) {
         eprintln!("Your uncommitted work goes with it.");
     }
-    shipment.untracked.iter().for_each(|files| eprintln!("Untracked, and sent: {}", plain(files)));
-    shipment.left_out.iter().for_each(|files| eprintln!("Left out: {}", plain(files)));
+    summary.untracked.iter().for_each(|files| eprintln!("Untracked, and sent: {}", plain(files)));
+    summary.left_out.iter().for_each(|files| eprintln!("Left out: {}", plain(files)));
     Ok(())
 }
 

@@ -52,13 +52,13 @@ pub(crate) fn default_data_dir() -> Option<PathBuf> {
 impl Settings {
     /// A setting's value in the environment, or else in the file. A secret is read this way and has
     /// no flag, because other users can see a command line.
-    pub(crate) fn secret(&self, name: &str) -> Option<String> {
+    pub(crate) fn value(&self, name: &str) -> Option<String> {
         from_environment(name).or_else(|| self.saved(name).map(str::to_owned))
     }
 
     /// Each secret setting with its value, which is empty if it is not set.
     pub(crate) fn secrets(&self) -> bridge_runtime::Secrets {
-        let with_value = |name: &str| (name.to_owned(), self.secret(name).unwrap_or_default());
+        let with_value = |name: &str| (name.to_owned(), self.value(name).unwrap_or_default());
         bridge_runtime::Secrets(variables::secrets().map(with_value).collect())
     }
 
@@ -91,7 +91,7 @@ impl Settings {
     /// change to `None` leaves its setting out.
     pub(crate) fn export(&self, names: &[String], changes: &[(&str, Option<String>)]) -> String {
         let mut values: BTreeMap<_, _> =
-            names.iter().map(|name| (name.as_str(), self.secret(name))).collect();
+            names.iter().map(|name| (name.as_str(), self.value(name))).collect();
         values.extend(changes.iter().cloned());
         values.iter().filter_map(|(name, value)| Some(assignment(name, value.as_ref()?))).collect()
     }

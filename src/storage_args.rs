@@ -20,7 +20,7 @@ impl StorageArgs {
     }
 
     pub(crate) fn resolve(self, settings: &Settings) -> anyhow::Result<Storage> {
-        let postgres = settings.secret("BRIDGE_DATABASE_URL").map(|url| url.parse()).transpose();
+        let postgres = settings.value("BRIDGE_DATABASE_URL").map(|url| url.parse()).transpose();
         Ok(Storage {
             data_dir: self.data_dir()?,
             postgres: postgres.context("cannot use BRIDGE_DATABASE_URL")?,

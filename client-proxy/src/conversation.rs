@@ -218,17 +218,15 @@ impl Conversation {
         params.sent = None;
         let workers =
             ListAgents { takes_commits: true, limit: PageSize::LARGEST, ..ListAgents::default() };
-        let shipment = match &params.source {
+        let summary = match &params.source {
             Some(_) => {
                 files.send_base(params, &self.link.call(workers).await?, self.provider).await?
             }
             None => None,
         };
         let is_unpushed = params.source.as_ref().is_some_and(|source| source.unpushed);
-        Ok(match shipment {
-            Some(shipment) => {
-                Some(("snapshot", json!(shipment))).filter(|(_, it)| *it != json!({}))
-            }
+        Ok(match summary {
+            Some(summary) => Some(("snapshot", json!(summary))).filter(|(_, it)| *it != json!({})),
             None => (is_unpushed && params.follows.is_none() && params.base.is_none())
                 .then(|| ("warning", UNPUSHED.into())),
         })

@@ -5,10 +5,11 @@ use std::{
     time::Duration,
 };
 
-use bridge_client::{OutputDir, Rest, Shipment};
+use bridge_client::{OutputDir, Rest, SnapshotSummary};
+use bridge_disk::ConfineError;
 use bridge_protocol::{Agent, AgentId, Error, limits, params::Delegate};
 use bridge_providers::Provider;
-use bridge_workspace::{ConfineError, secrets::SendRules};
+use bridge_workspace::secrets::SendRules;
 use serde_json::Value;
 
 pub(crate) struct Files {
@@ -64,7 +65,7 @@ impl Files {
         params: &mut Delegate,
         workers: &[Agent],
         provider: Option<Provider>,
-    ) -> Result<Option<Shipment>, Error> {
+    ) -> Result<Option<SnapshotSummary>, Error> {
         if workers.is_empty() {
             return Ok(None);
         }
@@ -107,7 +108,7 @@ impl Files {
     /// Returns where a path really leads, if that is an existing place inside the project.
     fn confine(&self, path: &str) -> Result<PathBuf, Error> {
         let unreadable = |error| Error::invalid_params(format!("Cannot read {path}: {error}."));
-        let real = match bridge_workspace::confine(&self.root, &self.dir.join(path)) {
+        let real = match bridge_disk::confine(&self.root, &self.dir.join(path)) {
             Ok(real) => real,
             Err(ConfineError::Io(error)) => return Err(unreadable(error)),
             Err(ConfineError::Outside(_)) => {

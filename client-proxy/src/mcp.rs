@@ -1,4 +1,4 @@
-//! MCP on stdin and stdout, in every revision. This is the only module that knows `rmcp`.
+//! MCP on stdin and stdout, in every revision. Only this module and its children know `rmcp`.
 
 mod batches;
 

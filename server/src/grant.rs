@@ -3,9 +3,8 @@
 
 use std::sync::Arc;
 
-use bridge_access::Role;
 use bridge_core::{Caller, Person, Principal, Reach, Reader};
-use bridge_protocol::{Agent, AgentId, Error, Time};
+use bridge_protocol::{Agent, AgentId, Error, Role, Time};
 use tokio_util::sync::CancellationToken;
 
 use crate::{account::Account, store::Readers};

@@ -4,9 +4,9 @@
 use std::time::Duration;
 
 use anyhow::ensure;
-use bridge_access::{Role, Secret, SignIn};
+use bridge_access::{Secret, SignIn};
 use bridge_core::{Scope, fold};
-use bridge_protocol::{Error, HUB_OWNER, Name, Time};
+use bridge_protocol::{Error, HUB_OWNER, Name, Role, Time};
 
 use crate::{
     Storage, TokenChange, TokenInfo,

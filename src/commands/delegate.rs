@@ -53,7 +53,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME")]
     model: Option<Name>,
     /// The most that it may cost, in US dollars
-    #[arg(long, visible_alias = "budget", value_name = "USD", value_parser = crate::values::dollars)]
+    #[arg(long = "budget", value_name = "USD", value_parser = crate::values::dollars)]
     budget_usd: Option<f64>,
     /// Show its progress, print its result, and exit with 0 if DONE, 1 if FAILED or 3 if CANCELLED
     #[arg(long)]

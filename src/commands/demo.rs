@@ -67,7 +67,7 @@ fn worker(
 ) -> anyhow::Result<bridge_worker::Config> {
     let engine = Engine::Command {
         program: std::env::current_exe()?.into(),
-        arguments: vec!["demo-job".into()],
+        arguments: vec!["demo-job".into(), "--log-level=warn".into()],
     };
     Ok(bridge_worker::Config {
         name: Some(WORKER.parse()?),

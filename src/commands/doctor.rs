@@ -5,9 +5,9 @@ use std::{collections::BTreeSet, env};
 use anyhow::ensure;
 use bridge_client::{HubUrl, Rest, machine_name};
 use bridge_llm::Failure;
-use bridge_protocol::ErrorKind;
+use bridge_protocol::{ErrorKind, Role};
 use bridge_providers::{Capability, Provider, settings::Finding};
-use bridge_service::{Home, HubState, PROXY_VARIABLES, Remote};
+use bridge_service::{HTTP_PROXY_VARIABLES, Home, HubState, Remote};
 
 use super::setup::{installed, proxy_path};
 use crate::{hub_args::HubArgs, model_args::ModelChoice, settings::Settings, terminal::plain};
@@ -34,7 +34,7 @@ pub(crate) async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let has_hub = report.check_hub(&rest, &url).await;
 
     let is_waking_off =
-        settings.secret("BRIDGE_WAKE").is_some_and(|value| value.eq_ignore_ascii_case("off"));
+        settings.value("BRIDGE_WAKE").is_some_and(|value| value.eq_ignore_ascii_case("off"));
     let providers = installed();
     if providers.is_empty() {
         report.note("No agent CLI is on your PATH. Workers that run a command need none.");
@@ -74,7 +74,7 @@ impl Report {
             "The hub at {url} knows this machine as {:?}, with the role {}.",
             me.name, me.role
         ));
-        if matches!(&*me.role, "member" | "viewer") {
+        if matches!(me.role, Role::Member | Role::Viewer) {
             self.fail(
                 format!("A {}'s token cannot register agents.", me.role),
                 "join with an agent's token",
@@ -204,7 +204,7 @@ impl Report {
         if !inside.has_git {
             self.fail("The service finds no `git`.", REFRESH);
         }
-        for name in PROXY_VARIABLES {
+        for name in HTTP_PROXY_VARIABLES {
             if env::var(name).ok().as_ref() != inside.proxy_variables.get(name) {
                 self.fail(
                     format!("The service has another {name} than this shell."),

@@ -80,8 +80,7 @@ async fn serve(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let site = Site::guarded(listener.local_addr()?.ip(), None, args.plain_http);
     let token = SingleToken::new("gateway", token, &data_dir, site);
     // The windows' proxies share BRIDGE_TOKEN, so the chats get a token of their own for approving.
-    let chats_token =
-        settings.secret("GATEWAY_OPERATOR_TOKEN").or_else(|| args.hub.token(settings));
+    let chats_token = settings.value("GATEWAY_OPERATOR_TOKEN").or_else(|| args.hub.token(settings));
     let hub = Rest::new(args.hub.endpoint_with(chats_token, settings)?)?;
     let gateway = Arc::new(Gateway::open(config).await?);
 

@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 use bridge_client::{Endpoint, HubUrl, Pin, Rest};
+use bridge_protocol::Role;
 use bridge_service::{Home, Remote};
 
 use super::setup;
@@ -39,10 +40,10 @@ pub(crate) async fn run(
     let token = token.as_deref().map(str::trim);
     let endpoint = Endpoint::new(url.clone(), token, tls_ca.as_deref(), None)?.with_pin(pin)?;
     let me = Rest::new(endpoint)?.whoami().await?;
-    ensure!(me.role != "viewer", "this is a viewer's token, with which no agent can register");
+    ensure!(me.role != Role::Viewer, "this is a viewer's token, with which no agent can register");
 
     let tls_ca = tls_ca.map(path::absolute).transpose()?;
-    let (is_member, is_same_hub) = (me.role == "member", settings.is_saved_hub(&url));
+    let (is_member, is_same_hub) = (me.role == Role::Member, settings.is_saved_hub(&url));
     // A member's token signs a person in beside the machine's own token, and never replaces that.
     let machines_token =
         if is_member { settings.saved("BRIDGE_TOKEN").filter(|_| is_same_hub) } else { token };
@@ -76,7 +77,7 @@ pub(crate) async fn run(
         file.display()
     );
     if let Some(data_dir) =
-        settings.secret("BRIDGE_DATA_DIR").map(Into::into).or_else(settings::default_data_dir)
+        settings.value("BRIDGE_DATA_DIR").map(Into::into).or_else(settings::default_data_dir)
         && Remote::find(&Home { data_dir }).await?.is_some()
     {
         println!(

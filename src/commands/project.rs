@@ -86,6 +86,7 @@ async fn add(AddArgs { folder, worker }: AddArgs, settings: &Settings) -> Result
         file.create(&text)?;
         file.approve(&text)?;
     }
+    tell_dropped_flags(&project, &home)?;
     home.add(&project)?;
 
     let Some(service) = Remote::find(&home).await? else {
@@ -95,6 +96,17 @@ async fn add(AddArgs { folder, worker }: AddArgs, settings: &Settings) -> Result
     };
     service.reload().await?;
     report_start(&project, &home, &service).await
+}
+
+/// New flags replace all the earlier ones, which may have held a check or a sandbox.
+fn tell_dropped_flags(project: &Project, home: &Home) -> Result<()> {
+    let earlier = home.projects().into_iter().filter(|it| it.dir == project.dir);
+    let mut dropped: Vec<_> = earlier.flat_map(|it| it.arguments).collect();
+    dropped.retain(|word| !project.arguments.contains(word));
+    if !dropped.is_empty() {
+        say(plain(&format!("These earlier flags no longer apply: {}", dropped.join(" "))))?;
+    }
+    Ok(())
 }
 
 async fn report_start(project: &Project, home: &Home, service: &Remote) -> Result<()> {

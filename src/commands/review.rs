@@ -1,9 +1,9 @@
 //! `agent-bridge review`
 
-use std::{net::TcpListener, path::Path, time::Duration};
+use std::{net::TcpListener, path::Path, pin::pin, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
-use bridge_client::{Endpoint, Rest};
+use bridge_client::{Endpoint, Rest, TaskEvent};
 use bridge_protocol::{ErrorKind, Task, TaskStatus, params::Delegate};
 use bridge_providers::{Capability, Provider};
 use bridge_server::Server;
@@ -123,20 +123,30 @@ async fn ask(hub: &Rest, subject: &str, diff: &str) -> Result<Task> {
             sent => break sent?.value.id,
         }
     };
+    let (mut follower, mut trouble) = (hub.follow(id).every(POLL), pin!(trouble(hub)));
     loop {
-        let task = hub.task(id).await?.task;
-        if task.status.has_ended() {
-            return Ok(task);
+        let event = tokio::select! {
+            event = follower.next() => event?,
+            trouble = &mut trouble => bail!("{}", plain(&trouble?)),
+        };
+        match event {
+            TaskEvent::Ended(detail) => return Ok(detail.task),
+            TaskEvent::Asked(_, question) => bail!("it asks: {}", prose(&question.text)),
+            TaskEvent::HubAway(error) => return Err(error.into()),
+            TaskEvent::Logged(_)
+            | TaskEvent::Note(_)
+            | TaskEvent::Changed(_)
+            | TaskEvent::Stalled(_)
+            | TaskEvent::QuestionClosed => {}
         }
-        ensure!(
-            task.question.is_none(),
-            "it asks: {}",
-            prose(&task.question.map(|it| it.text).unwrap_or_default())
-        );
-        // A worker would wait for a login or for a quota, which a person at a terminal should hear of.
-        if let Some(trouble) = hub.agents(&[]).await?.into_iter().find_map(|agent| agent.attention)
-        {
-            bail!("{}", plain(&trouble));
+    }
+}
+
+/// A worker would wait for a login or for a quota, which a person at a terminal should hear of.
+async fn trouble(hub: &Rest) -> Result<String> {
+    loop {
+        if let Some(need) = hub.agents(&[]).await?.into_iter().find_map(|agent| agent.attention) {
+            return Ok(need);
         }
         tokio::time::sleep(POLL).await;
     }

@@ -120,7 +120,7 @@ pub(super) fn configure(args: Args, settings: &Settings) -> anyhow::Result<HubCo
         tasks_per_minute: args.tasks_per_minute,
         retention: args.retention,
         webhook: (args.webhook_url)
-            .map(|url| WebhookConfig { url, secret: settings.secret("BRIDGE_WEBHOOK_SECRET") }),
+            .map(|url| WebhookConfig { url, secret: settings.value("BRIDGE_WEBHOOK_SECRET") }),
         router: args.llm.model(settings),
     };
     Ok(HubConfig { host: args.host, port: args.port, server })

@@ -82,8 +82,8 @@ async fn carry_out(args: Args) -> anyhow::Result<bool> {
         );
         if args.remote_approvals {
             println!(
-                "While a conversation holds a task, its dialogs also show on that task, and anyone with an \
-                 operator's token can answer them."
+                "While a conversation holds a task, its dialogs also show on that task, and you or an \
+                 operator can answer them there."
             );
         }
     }

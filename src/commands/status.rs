@@ -142,9 +142,8 @@ fn need_of(task: &Task) -> [String; 2] {
             QuestionKind::Question => ("It asks", String::new()),
         };
         let words = question.text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let start = bridge_text::prefix(&words, QUESTION_CHARS);
-        let rest = if start.len() < words.len() { "…" } else { "" };
-        return [format!("{what}: {start}{rest}"), next + &answer_command(task, question)];
+        let words = bridge_text::shorten(&words, QUESTION_CHARS);
+        return [format!("{what}: {words}"), next + &answer_command(task, question)];
     }
     if task.awaits_agent {
         let next = format!("agent-bridge up on that agent's machine, or agent-bridge cancel {id}");

@@ -2,8 +2,8 @@
 
 use std::{io, time::Duration};
 
-use bridge_access::{Role, Secret};
-use bridge_protocol::{HUB_OWNER, Name};
+use bridge_access::Secret;
+use bridge_protocol::{HUB_OWNER, Name, Role};
 use bridge_server::{Terms, TokenChange, TokenInfo, Tokens};
 
 use crate::{

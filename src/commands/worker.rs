@@ -68,10 +68,10 @@ pub(crate) struct Args {
     #[arg(long, default_value = "10m", value_name = "DURATION", value_parser = period)]
     approval_wait: Duration,
     /// The most that one task may cost, in US dollars
-    #[arg(long, alias = "budget-usd", value_name = "USD", value_parser = dollars)]
+    #[arg(long, value_name = "USD", value_parser = dollars)]
     budget: Option<f64>,
     /// The most that its tasks may cost in a day, in US dollars. It then starts no other until midnight UTC
-    #[arg(long, alias = "daily-budget-usd", value_name = "USD", value_parser = dollars)]
+    #[arg(long, value_name = "USD", value_parser = dollars)]
     daily_budget: Option<f64>,
     /// Take what these flags leave open from .agent-bridge/worker.toml, once you have approved that
     #[arg(long)]
@@ -150,9 +150,10 @@ impl Args {
 pub(crate) async fn run(mut args: Args, settings: &Settings) -> anyhow::Result<()> {
     ensure!(args.recipe || !args.yes, "--yes has no effect without --recipe");
     let agents_project =
-        settings.secret("AGENT_PROJECT_DIR").filter(|_| args.provider == [AgentKind::Builtin]);
+        settings.value("AGENT_PROJECT_DIR").filter(|_| args.provider == [AgentKind::Builtin]);
     let dir = args.dir.clone().or(agents_project.map(PathBuf::from)).unwrap_or(".".into());
-    let dir = bridge_disk::canonical(&dir).with_context(|| format!("cannot work in {}", dir.display()))?;
+    let dir = bridge_disk::canonical(&dir)
+        .with_context(|| format!("cannot work in {}", dir.display()))?;
     if args.recipe {
         args.fill_in(recipe_approval::approve(
             &RecipeFile::of(&dir, &args.hub.data_dir()?),

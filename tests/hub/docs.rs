@@ -73,7 +73,7 @@ async fn the_curl_walk_through_works_as_written() {
     // The port and the length of the silence are the only changes.
     let script =
         Page::read("docs/curl.md").blocks().concat().replace(":8000", &format!(":{}", hub.port));
-    let output = hub.machine.shell(&script.replace("sleep 62", "sleep 5")).await;
+    let output = hub.machine.shell(&script.replace("sleep 65", "sleep 5")).await;
 
     let mut rest = output.as_str();
     let expected = [

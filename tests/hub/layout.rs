@@ -30,7 +30,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("server/core", "protocol text"),
     ("server", "access core disk llm protocol text"),
     ("client-proxy", "client disk llm protocol providers text workspace"),
-    ("agents/gateway", "access client disk process protocol providers text workspace"),
+    ("agents/gateway", "access client disk process protocol providers text"),
     ("agents/runtime", "access client disk llm process protocol providers text workspace"),
     ("agents/worker", "client disk process protocol providers runtime text workspace"),
     ("agents/service", "client disk process protocol providers server text worker"),

@@ -8,12 +8,12 @@ pub(crate) struct Event {
     /// The window's id.
     pub(crate) window: String,
     #[serde(flatten)]
-    pub(crate) happening: Happening,
+    pub(crate) kind: EventKind,
 }
 
 #[derive(Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Happening {
+pub(crate) enum EventKind {
     Message { role: Role, text: String },
     Status { status: Status, dialog: Option<Dialog> },
     Hook { event: String },

@@ -15,7 +15,7 @@ use tokio::sync::{broadcast, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{
-    Change, Channel, Delivery, Event, Happening, Key, Launch, Summary, Tmux,
+    Change, Channel, Delivery, Event, EventKind, Key, Launch, Summary, Tmux,
     roots::Roots,
     router::Router,
     service::Service,
@@ -89,7 +89,7 @@ impl Gateway {
         }
         let runner = Window::launch(&self.site, launch).await?;
         let window = runner.window.clone();
-        self.site.router.publish(&window.identity, Happening::Window { change: Change::Created });
+        self.site.router.publish(&window.identity, EventKind::Window { change: Change::Created });
         self.adopt(runner);
         Ok(window.summary())
     }
@@ -140,9 +140,8 @@ impl Gateway {
         let window = self.find(window)?;
         self.site.router.bind(channel, &window.identity.id)?;
         let summary = window.summary();
-        let happening =
-            Happening::Status { status: summary.status, dialog: summary.dialog.clone() };
-        let event = Event { window: window.identity.id.clone(), happening };
+        let kind = EventKind::Status { status: summary.status, dialog: summary.dialog.clone() };
+        let event = Event { window: window.identity.id.clone(), kind };
         self.site.router.tell(channel, &window.identity, event.into());
         Ok(summary)
     }

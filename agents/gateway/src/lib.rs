@@ -18,7 +18,7 @@ mod tmux;
 mod window;
 
 pub use event::Dialog;
-use event::{Change, Event, Happening};
+use event::{Change, Event, EventKind};
 pub use gateway::{Config, Gateway};
 pub use identity::Identity;
 pub use router::Channel;

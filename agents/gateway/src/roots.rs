@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use bridge_disk::{ConfineError, confine, real_path};
 use bridge_protocol::Error;
-use bridge_workspace::{ConfineError, confine, real_path};
 
 /// At least one, and none has a link in it.
 pub(crate) struct Roots(Vec<PathBuf>);

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, broadcast};
 
 use crate::{
-    Event, Happening, Identity,
+    Event, EventKind, Identity,
     saved::Saved,
     service::{FrontEnd, Outbox, Service},
 };
@@ -101,8 +101,8 @@ impl Router {
         state.bindings.iter().filter(|(_, bound)| *bound == window).map(|it| it.0.clone()).collect()
     }
 
-    pub(crate) fn publish(&self, window: &Identity, happening: Happening) {
-        let event = Arc::new(Event { window: window.id.clone(), happening });
+    pub(crate) fn publish(&self, window: &Identity, kind: EventKind) {
+        let event = Arc::new(Event { window: window.id.clone(), kind });
         for channel in self.channels_of(&window.id) {
             self.tell(&channel, window, event.clone());
         }

@@ -28,7 +28,7 @@ use self::{
     monitor::{Monitor, ReadPosition},
 };
 use crate::{
-    Change, Channel, Dialog, Happening, Identity, Tmux,
+    Change, Channel, Dialog, EventKind, Identity, Tmux,
     router::Router,
     saved::Saved,
     tmux::{self, Listed, Pane},
@@ -160,8 +160,8 @@ impl Window {
         Ok(Runner { driver: Driver::new(window.clone(), files, queue), window })
     }
 
-    fn publish(&self, happening: Happening) {
-        self.site.router.publish(&self.identity, happening);
+    fn publish(&self, kind: EventKind) {
+        self.site.router.publish(&self.identity, kind);
     }
 
     /// Waits until every chat has been sent all that was published.
@@ -181,7 +181,7 @@ impl Runner {
             () = monitor.run() => {}
         }
         monitor.catch_up().await;
-        window.publish(Happening::Window { change: Change::Ended });
+        window.publish(EventKind::Window { change: Change::Ended });
         window.delivered().await;
         window.site.router.forget(&window.identity.id);
         if let Err(error) = fs::remove_dir_all(&window.dir) {

@@ -10,11 +10,11 @@ mod settings;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use bridge_disk::{ConfineError, confine, real_path};
 use bridge_providers::claude::names::{
     COMMANDS_FOLDER, MCP_FILE, REPOSITORY_SETTINGS, SETTINGS_FILES, SKILL_FILE, SKILLS_FOLDER,
     SUBAGENTS_FOLDER,
 };
-use bridge_workspace::{ConfineError, confine, real_path};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;

@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use bridge_disk::{ConfineError, confine, real_path};
 use bridge_process::Environment;
-use bridge_workspace::{ConfineError, confine, real_path};
 use ignore::{DirEntry, WalkBuilder};
 use tokio::process::Command;
 
@@ -33,8 +33,8 @@ pub(crate) struct Target {
 
 impl Root {
     pub(crate) fn new(dir: &Path, config: &Config) -> anyhow::Result<Self> {
-        let dir =
-            bridge_disk::canonical(dir).with_context(|| format!("cannot work in {}", dir.display()))?;
+        let dir = bridge_disk::canonical(dir)
+            .with_context(|| format!("cannot work in {}", dir.display()))?;
         let private = config.settings_file.iter().chain([&config.data_dir]);
         let private = private.filter_map(|path| real_path(path).ok());
         // A conversation with no project works inside the data directory.

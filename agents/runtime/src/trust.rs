@@ -9,7 +9,6 @@ use std::{
 use anyhow::Context;
 use bridge_protocol::{Format, Unreadable};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 const FORMAT: Format = Format(1);
 
@@ -26,7 +25,7 @@ struct Record {
 
 impl<'a> Trust<'a> {
     pub fn of(project: &'a Path, data_dir: &Path) -> Self {
-        let name = hex::encode(Sha256::digest(project.as_os_str().as_encoded_bytes()));
+        let name = bridge_disk::name_for(project);
         Self { project, record: data_dir.join("trusted").join(name) }
     }
 
@@ -35,8 +34,7 @@ impl<'a> Trust<'a> {
             return Ok(());
         }
         let record = FORMAT.encode(&Record { project: self.project.display().to_string() })?;
-        bridge_disk::create_private_dir(self.record.parent().unwrap_or(&self.record))
-            .and_then(|()| bridge_disk::write_private(&self.record, record))
+        bridge_disk::create_and_write_private(&self.record, record)
             .with_context(|| format!("cannot write {}", self.record.display()))
     }
 

@@ -63,7 +63,7 @@ async fn deliver(notices: mpsc::Receiver<Notice>) {
 }
 
 fn send(Notice { summary, body }: &Notice) -> notify_rust::error::Result<()> {
-    let body = bridge_text::spelt(bridge_text::prefix(body, BODY_CHARS));
+    let body = bridge_text::escape_controls(bridge_text::prefix(body, BODY_CHARS));
     // A freedesktop.org notification's body is markup, with links and images.
     let is_markup = cfg!(all(unix, not(target_os = "macos")));
     let body = if is_markup { bridge_text::escape_markup(&body) } else { body.to_string() };

@@ -77,8 +77,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 
 pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
     let json = FORMAT.encode(value)?;
-    bridge_disk::create_private_dir(path.parent().unwrap_or(path))
-        .and_then(|()| bridge_disk::write_private(path, json))
+    bridge_disk::create_and_write_private(path, json)
         .with_context(|| format!("cannot write {}", path.display()))
 }
 

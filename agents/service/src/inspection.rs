@@ -6,7 +6,7 @@ use bridge_providers::Provider;
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 
-pub const PROXY_VARIABLES: [&str; 8] = [
+pub const HTTP_PROXY_VARIABLES: [&str; 8] = [
     "ALL_PROXY",
     "HTTPS_PROXY",
     "HTTP_PROXY",
@@ -32,7 +32,7 @@ pub(crate) async fn inspect(programs: Vec<String>) -> Inspection {
     Inspection {
         clis: join_all(findings).await.into_iter().collect(),
         has_git: which::which("git").is_ok(),
-        proxy_variables: PROXY_VARIABLES.into_iter().filter_map(with_value).collect(),
+        proxy_variables: HTTP_PROXY_VARIABLES.into_iter().filter_map(with_value).collect(),
     }
 }
 

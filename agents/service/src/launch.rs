@@ -32,7 +32,7 @@ const NOT_KEPT: [&str; 19] = [
     "TMUX_PANE",
 ];
 /// These change with each login, so the service manager's values are the fresher ones.
-const OF_THE_LOGIN: [&str; 6] = [
+const LOGIN_VARIABLES: [&str; 6] = [
     "DBUS_SESSION_BUS_ADDRESS",
     "DISPLAY",
     "SSH_AUTH_SOCK",
@@ -73,7 +73,7 @@ impl Launch {
 
     pub fn apply_environment(&self, command: &mut Command) {
         let is_fresher_here =
-            |name: &str| OF_THE_LOGIN.contains(&name) && env::var_os(name).is_some();
+            |name: &str| LOGIN_VARIABLES.contains(&name) && env::var_os(name).is_some();
         command.envs(self.variables.iter().filter(|(name, _)| !is_fresher_here(name)));
         for name in NOT_KEPT {
             command.env_remove(name);

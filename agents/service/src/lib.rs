@@ -16,7 +16,7 @@ mod workers;
 pub use control::Remote;
 pub use home::Home;
 pub use hub::HubConfig;
-pub use inspection::{Inspection, PROXY_VARIABLES};
+pub use inspection::{HTTP_PROXY_VARIABLES, Inspection};
 pub use launch::{Flags, Launch};
 pub use manager::{Invocation, Manager};
 pub use projects::Project;

@@ -8,7 +8,6 @@ use std::{
 use anyhow::Result;
 use bridge_protocol::AgentId;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use crate::{
@@ -93,7 +92,7 @@ impl Home {
     }
 
     fn file(&self, dir: &Path, extension: &str) -> PathBuf {
-        let name = hex::encode(&Sha256::digest(dir.as_os_str().as_encoded_bytes())[..8]);
+        let name = format!("{:.16}", bridge_disk::name_for(dir));
         self.projects_dir().join(name).with_extension(extension)
     }
 }

@@ -50,6 +50,7 @@ pub(crate) async fn hide_secrets(
 }
 
 async fn locate(dir: &Path) -> Result<WorkDir> {
-    let (dir, root) = (bridge_disk::canonical(dir)?, bridge_disk::canonical(checkout::root(dir).await)?);
+    let (dir, root) =
+        (bridge_disk::canonical(dir)?, bridge_disk::canonical(checkout::root(dir).await)?);
     Ok(WorkDir { root: if dir.starts_with(&root) { root } else { dir.clone() }, dir })
 }

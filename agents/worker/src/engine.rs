@@ -49,7 +49,7 @@ impl Engine {
             Self::Cli { provider, .. } => provider.to_string(),
             Self::Builtin { .. } => "The built-in agent".into(),
             Self::Acp { program, .. } | Self::Command { program, .. } => {
-                format!("`{}`", program.display())
+                format!("`{}`", Path::new(program).file_name().unwrap_or(program).display())
             }
         }
     }
@@ -58,8 +58,13 @@ impl Engine {
         self.provider().is_none()
     }
 
+    /// Whether a run is sure to report its cost. Some of the others do too, depending on their model.
     pub(crate) fn reports_cost(&self) -> bool {
-        matches!(self, Self::Cli { provider, .. } if provider.reports_cost())
+        match self {
+            Self::Cli { provider, .. } => provider.reports_cost(),
+            Self::Builtin { config, .. } => config.model.as_ref().is_some_and(|it| it.has_price()),
+            Self::Acp { .. } | Self::Command { .. } => false,
+        }
     }
 
     pub(crate) fn proxy(&self) -> Option<&Path> {

@@ -39,7 +39,7 @@ use crate::{
     log::Log,
     obstacles::Obstacle,
     slot::Slot,
-    state::{self, Demands, Situation, Step},
+    state::{self, CheckPolicy, Situation, Step},
     worker::Worker,
 };
 
@@ -98,7 +98,7 @@ impl Job {
         self.stop(live).await;
         if is_stopping {
             outcome =
-                state::outcome_at_stop(&self.entry(), &task, self.is_command(), self.demands());
+                state::outcome_at_stop(&self.entry(), &task, self.is_command(), self.policy());
         }
         match outcome {
             Some(outcome) => self.finish(Some(outcome)).await,
@@ -121,9 +121,9 @@ impl Job {
             let Reading { detail, is_copy } = self.read_or_recall(true).await?;
             let situation = self.read_situation(detail).await?;
             match state::next_step(&self.entry(), &situation) {
-                Step::Run(cue) => {
+                Step::Run(reason) => {
                     self.slot.take().await;
-                    match self.launch(cue, &situation).await {
+                    match self.launch(reason, &situation).await {
                         Ok(run) => *live = Some(run),
                         Err(error) => return Ok(Outcome::failed(error.message)),
                     }
@@ -162,12 +162,12 @@ impl Job {
         let is_command = self.is_command();
         let children =
             if is_command { Vec::new() } else { self.read_all(&self.family()[1..]).await? };
-        Ok(Situation { own, children, is_command, demands: self.demands() })
+        Ok(Situation { own, children, is_command, policy: self.policy() })
     }
 
-    fn demands(&self) -> Demands {
+    fn policy(&self) -> CheckPolicy {
         let Config { steps, reviewers, .. } = &self.worker.config;
-        Demands {
+        CheckPolicy {
             has_check: steps.check.is_some(),
             has_reviewer: !reviewers.is_empty(),
             fix_rounds: steps.fix_rounds,

@@ -23,7 +23,7 @@ use crate::entry::Entry;
 const FORMAT: Format = Format(2);
 const WORKERS: &str = "workers";
 /// How long an ended task is remembered: for a follow-up, and in case the hub is restored from a backup.
-const MEMORY: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+const ENDED_RETENTION: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 /// The folder of those entries.
 const ENDED: &str = "ended";
 /// The folder of files that are of no use after a crash.
@@ -164,7 +164,7 @@ impl Journal {
                     .and_then(|it| it.modified())
                     .ok()
                     .and_then(|at| at.elapsed().ok());
-                if age > Some(MEMORY)
+                if age > Some(ENDED_RETENTION)
                     && let Err(error) = fs::remove_file(file.path())
                 {
                     tracing::warn!("cannot remove {}: {error}", file.path().display());

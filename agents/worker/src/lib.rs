@@ -1,9 +1,9 @@
 //! Does tasks unattended, by running an agent CLI, the built-in agent or any command for each.
 
 mod confinement;
-mod crew;
 mod daily_budget;
 mod daily_spending;
+mod dispatcher;
 mod driver;
 mod engine;
 mod entry;

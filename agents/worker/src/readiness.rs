@@ -29,7 +29,7 @@ pub(crate) async fn check_at_start(config: &Config) -> Result<Option<Repository>
         }
         if config.budget_usd.or(config.daily_budget_usd).is_some() && !engine.reports_cost() {
             tracing::warn!(
-                "{} is not known to report its cost, so a budget cannot hold for it",
+                "{} is not known to report its cost, so a budget cannot hold unless it does",
                 engine.title()
             );
         }

@@ -13,12 +13,11 @@ use std::{
 use anyhow::{Context, Result};
 use bridge_protocol::{Format, Land};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 pub use self::proposal::Proposal;
 
 const FORMAT: Format = Format(1);
-const PLACE: &str = ".agent-bridge/worker.toml";
+const RECIPE_PATH: &str = ".agent-bridge/worker.toml";
 
 /// A key that is left out is `None`, or an empty list.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,8 +52,8 @@ struct Record {
 
 impl RecipeFile {
     pub fn of(dir: &Path, data_dir: &Path) -> Self {
-        let name = hex::encode(Sha256::digest(dir.as_os_str().as_encoded_bytes()));
-        Self { path: dir.join(PLACE), record: data_dir.join("recipes").join(name) }
+        let name = bridge_disk::name_for(dir);
+        Self { path: dir.join(RECIPE_PATH), record: data_dir.join("recipes").join(name) }
     }
 
     /// The folder's text as it is now. Line endings are no part of its content.
@@ -80,8 +79,7 @@ impl RecipeFile {
     pub fn approve(&self, text: &str) -> Result<()> {
         let record =
             FORMAT.encode(&Record { path: self.path.display().to_string(), text: text.into() })?;
-        bridge_disk::create_private_dir(self.record.parent().unwrap_or(&self.record))
-            .and_then(|()| bridge_disk::write_private(&self.record, record))
+        bridge_disk::create_and_write_private(&self.record, record)
             .with_context(|| format!("cannot write {}", self.record.display()))
     }
 

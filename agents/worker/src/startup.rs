@@ -10,8 +10,8 @@ use tokio::{task::JoinSet, time::timeout};
 
 use crate::{
     Config, Engine,
-    crew::Crew,
     daily_spending::DailySpending,
+    dispatcher::Dispatcher,
     journal::Journal,
     known_secrets, readiness,
     worker::{HUB_TIMEOUT, Worker},
@@ -58,7 +58,7 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> anyhow::
         stopping,
     });
 
-    let mut crew = Crew::new(worker.clone());
+    let mut dispatcher = Dispatcher::new(worker.clone());
     // This is a task of its own, so that stopping does not cut a merge short.
     let mut landing = JoinSet::new();
     if !worker.config.land.is_empty() {
@@ -68,14 +68,14 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> anyhow::
         // A spent budget must be seen before the next task is.
         biased;
         Err(error) = worker.keep_daily_budget() => Err(error),
-        outcome = crew.take_tasks() => outcome,
+        outcome = dispatcher.take_tasks() => outcome,
         () = worker.keep_tidy() => Ok(()),
         () = worker.keep_telling_branch() => Ok(()),
         () = shutdown => Ok(()),
     };
     worker.stopping.cancel();
     let wind_down = async {
-        crew.join().await;
+        dispatcher.join().await;
         landing.join_all().await;
         worker.prune_worktrees().await;
     };

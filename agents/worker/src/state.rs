@@ -1,7 +1,7 @@
 //! A job as a state machine. [`next_step`] decides what happens next, from the job's entry and what the hub
 //! says of its tasks. The other functions take an event into the entry. Nothing here does any I/O.
 
-mod cue;
+mod run_reason;
 #[cfg(test)]
 mod tests;
 mod verification;
@@ -15,7 +15,7 @@ use bridge_providers::{
 };
 
 use self::verification::conclude;
-pub(crate) use self::{cue::Cue, verification::Demands};
+pub(crate) use self::{run_reason::RunReason, verification::CheckPolicy};
 use crate::{
     entry::{Entry, Outcome, Verification},
     verdict,
@@ -30,12 +30,12 @@ pub(crate) struct Situation {
     pub(crate) children: Vec<TaskDetail>,
     /// A command has no conversation: it starts from the top each time.
     pub(crate) is_command: bool,
-    pub(crate) demands: Demands,
+    pub(crate) policy: CheckPolicy,
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Step {
-    Run(Cue),
+    Run(RunReason),
     /// Sets aside what a command left when it was cut short.
     StartAfresh,
     Check,
@@ -47,7 +47,7 @@ pub(crate) enum Step {
 }
 
 pub(crate) fn next_step(entry: &Entry, situation: &Situation) -> Step {
-    let Situation { own, children, is_command, demands } = situation;
+    let Situation { own, children, is_command, policy } = situation;
     let has_new_note =
         !is_command && unread_note(own).is_some_and(|it| Some(it) != entry.last_note);
     if let Some(outcome) = &entry.outcome {
@@ -55,9 +55,9 @@ pub(crate) fn next_step(entry: &Entry, situation: &Situation) -> Step {
     }
     if let Some(verdict) = entry.verdict.as_ref().filter(|_| entry.request.is_none()) {
         if has_new_note && entry.error_after_verdict.is_none() {
-            return Step::Run(Cue::Note);
+            return Step::Run(RunReason::Note);
         }
-        return conclude(entry, *demands, verdict::qualified(verdict, entry));
+        return conclude(entry, *policy, verdict::qualified(verdict, entry));
     }
     if let Some(until) = entry.outage_until {
         return Step::WaitOutOutage(until);
@@ -67,43 +67,43 @@ pub(crate) fn next_step(entry: &Entry, situation: &Situation) -> Step {
     }
     if let Some(request) = &entry.request {
         return Step::Run(match request.answer_in(&own.task).map(|answer| answer.decision) {
-            Some(Some(Decision::Approve | Decision::ApproveForTask)) => Cue::Approved,
-            Some(Some(Decision::Deny)) => Cue::Refused,
-            Some(None) => Cue::Answered,
-            None => Cue::Interrupted,
+            Some(Some(Decision::Approve | Decision::ApproveForTask)) => RunReason::Approved,
+            Some(Some(Decision::Deny)) => RunReason::Refused,
+            Some(None) => RunReason::Answered,
+            None => RunReason::Interrupted,
         });
     }
     if entry.has_asked {
-        return Step::Run(Cue::Answered);
+        return Step::Run(RunReason::Answered);
     }
     if entry.is_running && *is_command {
         return cut_short(entry, &own.task, "crashed").map_or(Step::StartAfresh, Step::Finish);
     }
     if entry.is_running {
-        return Step::Run(Cue::Interrupted);
+        return Step::Run(RunReason::Interrupted);
     }
-    let Some(last_words) = &entry.last_words else { return Step::Run(Cue::Start) };
+    let Some(last_words) = &entry.last_words else { return Step::Run(RunReason::Start) };
     if has_new_note {
-        return Step::Run(Cue::Note);
+        return Step::Run(RunReason::Note);
     }
 
     let have_all_ended = children.iter().all(|it| it.task.status.has_ended());
     let needs_a_look =
         |it: &TaskDetail| is_unseen(entry, it) && (have_all_ended || it.task.is_held_up());
     if children.iter().any(needs_a_look) {
-        return Step::Run(Cue::ChildrenHaveNews);
+        return Step::Run(RunReason::ChildrenHaveNews);
     }
     if !have_all_ended {
         return Step::Wait;
     }
     if let Some(verdict) = &entry.earlier_verdict {
-        return conclude(entry, *demands, verdict::qualified(verdict, entry));
+        return conclude(entry, *policy, verdict::qualified(verdict, entry));
     }
     // A model that gave no verdict is asked for one, once.
     if entry.conversation.is_some() && !entry.is_unread && entry.words_before_reminder.is_none() {
-        return Step::Run(Cue::VerdictIsMissing);
+        return Step::Run(RunReason::VerdictIsMissing);
     }
-    conclude(entry, *demands, last_words.clone())
+    conclude(entry, *policy, last_words.clone())
 }
 
 /// The outcome to report when the worker is stopped. With `None`, the job goes on at its next start.
@@ -111,13 +111,13 @@ pub(crate) fn outcome_at_stop(
     entry: &Entry,
     task: &Task,
     is_command: bool,
-    demands: Demands,
+    policy: CheckPolicy,
 ) -> Option<Outcome> {
     if entry.outcome.is_some() || entry.request.is_some() {
         return entry.outcome.clone();
     }
     if let Some(verdict) = &entry.verdict {
-        let Step::Finish(outcome) = conclude(entry, demands, verdict::qualified(verdict, entry))
+        let Step::Finish(outcome) = conclude(entry, policy, verdict::qualified(verdict, entry))
         else {
             return None;
         };
@@ -129,18 +129,22 @@ pub(crate) fn outcome_at_stop(
 
 /// A run is about to start. Whatever it is started for has now had its run, whether or not the model
 /// reads it, so that a model which ignores its news is not resumed for ever.
-pub(crate) fn begin_run(entry: &mut Entry, cue: Cue, Situation { own, children, .. }: &Situation) {
+pub(crate) fn begin_run(
+    entry: &mut Entry,
+    reason: RunReason,
+    Situation { own, children, .. }: &Situation,
+) {
     if let Some(request) = entry.request.take()
         && let Some(decision) = request.answer_in(&own.task).and_then(|answer| answer.decision)
     {
         entry.grants.add(request, decision, false);
     }
-    if cue == Cue::VerdictIsMissing {
+    if reason == RunReason::VerdictIsMissing {
         entry.words_before_reminder = Some(take(&mut entry.last_text));
     }
     reopen(entry);
-    let rounds =
-        entry.verification.rounds + u32::from(matches!(cue, Cue::CheckFailed | Cue::Objections));
+    let rounds = entry.verification.rounds
+        + u32::from(matches!(reason, RunReason::CheckFailed | RunReason::Objections));
     (entry.verification, entry.error_after_verdict) =
         (Verification { rounds, ..Verification::default() }, None);
     see(entry, children);

@@ -9,7 +9,6 @@
 pub mod page;
 mod refusal;
 mod request;
-mod role;
 mod secret;
 mod session;
 mod single;
@@ -18,7 +17,6 @@ mod token;
 
 pub use refusal::refuse;
 pub use request::{RequestScope, report_failure, report_panic, trace_requests};
-pub use role::Role;
 pub use secret::Secret;
 pub use session::{SignIn, sign_in_cookie, sign_out_cookie};
 pub use single::{Grant, SingleToken};

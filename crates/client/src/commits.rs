@@ -11,7 +11,7 @@ use crate::Rest;
 
 /// What a sender is told of the snapshot that went with its task.
 #[derive(Default, Serialize)]
-pub struct Shipment {
+pub struct SnapshotSummary {
     /// The untracked files in it, as a list in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub untracked: Option<String>,
@@ -30,7 +30,7 @@ impl Rest {
         workers: &[Agent],
         may_send: impl Fn(&Path) -> bool,
         outage_wait: Duration,
-    ) -> Result<Option<Shipment>> {
+    ) -> Result<Option<SnapshotSummary>> {
         let base = params.base.as_deref().map(Base::of);
         if workers.is_empty()
             || matches!(base, Some(Base::Change(_)))
@@ -64,12 +64,13 @@ impl Rest {
             None => return Ok(None),
         };
 
-        let (mut sent, mut shipment) =
-            (Sent { commit, parent: None, bundle: None }, Shipment::default());
+        let (mut sent, mut summary) =
+            (Sent { commit, parent: None, bundle: None }, SnapshotSummary::default());
         if !matches!(base, Some(Base::Name(_))) {
             let snapshot = repository.snapshot(may_send).await?;
             (sent.commit, sent.parent) = (snapshot.commit, snapshot.parent);
-            shipment = Shipment { untracked: snapshot.untracked, left_out: snapshot.left_out };
+            summary =
+                SnapshotSummary { untracked: snapshot.untracked, left_out: snapshot.left_out };
         }
         if let Some(bundle) =
             repository.bundle(&sent.commit, &[known], "base.bundle", &std::env::temp_dir()).await?
@@ -77,7 +78,7 @@ impl Rest {
             sent.bundle = Some(self.upload(bundle.path(), outage_wait).await?.id.to_string());
         }
         params.sent = Some(sent);
-        Ok(Some(shipment))
+        Ok(Some(summary))
     }
 
     /// Gets a change's commits into the repository, after those that it started from.

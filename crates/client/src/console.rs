@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use bridge_protocol::{
-    Agent, AgentId, Call, Error, HistoryEntry, LogPage, Noted, Stats, Task, TaskDetail, TaskId,
-    Time, params::Update,
+    Agent, AgentId, Call, Error, HistoryEntry, LogPage, Noted, Role, Stats, Task, TaskDetail,
+    TaskId, Time, params::Update,
 };
 use jsonrpsee_types::{Response, ResponseSuccess};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -137,7 +137,7 @@ impl Rest {
 
     /// A member's or an operator's token writes as a person, through REST. An agent's token may not do that.
     async fn write(&self, method: Method, route: &str, call: Call) -> Result<Noted<Task>, Error> {
-        if self.whoami().await?.role == "agent" {
+        if self.whoami().await?.role == Role::Agent {
             return self.write_as_terminal(call).await;
         }
         self.json(self.request(method, route).json(&call).timeout(REQUEST_TIMEOUT)).await

@@ -16,7 +16,7 @@ mod rpc;
 mod store;
 mod trust;
 
-pub use commits::Shipment;
+pub use commits::SnapshotSummary;
 pub use console::Watched;
 pub use endpoint::Endpoint;
 pub use follow::{Follower, TaskEvent};

@@ -6,8 +6,8 @@ use std::{
     time::Duration,
 };
 
+use bridge_disk::{ConfineError, confine};
 use bridge_protocol::{AgentId, Error, File, FileName, Task};
-use bridge_workspace::{ConfineError, confine};
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use std::{sync::atomic::Ordering, time::Duration};
 
-use bridge_protocol::{Error, ErrorKind};
+use bridge_protocol::{Error, ErrorKind, Role};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::{Deserialize, de::DeserializeOwned};
 
@@ -26,7 +26,7 @@ pub type Progress = Box<dyn Fn(usize) + Send + Sync>;
 #[derive(Debug, Deserialize)]
 pub struct Whoami {
     pub name: String,
-    pub role: String,
+    pub role: Role,
     /// The person whose token it is.
     #[serde(default)]
     pub owner: String,

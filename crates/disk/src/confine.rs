@@ -18,7 +18,11 @@ pub enum ConfineError {
 /// `root`. The path need not exist yet.
 pub fn confine(root: &Path, path: &Path) -> Result<PathBuf, ConfineError> {
     let real = real_path(&root.join(path))?;
-    if real.starts_with(crate::canonical(root)?) { Ok(real) } else { Err(ConfineError::Outside(real)) }
+    if real.starts_with(crate::canonical(root)?) {
+        Ok(real)
+    } else {
+        Err(ConfineError::Outside(real))
+    }
 }
 
 /// Resolves the symlinks in as much of `path` as exists. A dangling symlink is `NotFound`, and so is a

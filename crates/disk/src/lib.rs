@@ -12,6 +12,7 @@ use std::{
 pub use confine::{ConfineError, confine, real_path};
 /// Use this and never `Path::canonicalize`, whose `\\?\` paths git and the agent CLIs do not understand on Windows.
 pub use dunce::canonicalize as canonical;
+use sha2::{Digest, Sha256};
 
 /// Turns the error that a file is not there into `None`.
 pub fn if_found<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
@@ -19,6 +20,11 @@ pub fn if_found<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         outcome => outcome.map(Some),
     }
+}
+
+/// A file name that stands for a path: its SHA-256, in hexadecimal.
+pub fn name_for(path: &Path) -> String {
+    hex::encode(Sha256::digest(path.as_os_str().as_encoded_bytes()))
 }
 
 /// Creates a directory and any missing parents. A directory that exists keeps its mode.
@@ -41,6 +47,12 @@ pub fn open_private(path: &Path) -> io::Result<File> {
 /// all of the new.
 pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     replace(path, content.as_ref(), None)
+}
+
+/// Like [`write_private`], and first creates the file's directory if need be.
+pub fn create_and_write_private(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    create_private_dir(path.parent().unwrap_or(path))?;
+    write_private(path, content)
 }
 
 /// Like [`write_private`], for a file of the user's. If the file exists, it keeps its mode.

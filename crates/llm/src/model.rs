@@ -69,6 +69,10 @@ impl Model {
         &self.name
     }
 
+    pub fn has_price(&self) -> bool {
+        self.options.price.is_some()
+    }
+
     pub fn with(self, options: Options) -> Self {
         Self { options, ..self }
     }

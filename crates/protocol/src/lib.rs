@@ -21,6 +21,7 @@ mod news;
 mod operations;
 mod owner;
 pub mod params;
+mod role;
 pub mod rpc;
 mod task;
 mod text;
@@ -49,6 +50,7 @@ pub use log::{LogKind, LogLine, LogPage, Logged};
 pub use news::{InboxId, News, Subject};
 pub use operations::{Call, Method, Noted, Operation, Reply, Request};
 pub use owner::{Acceptance, HUB_OWNER};
+pub use role::Role;
 pub use task::{
     Base, Delivery, DependencyResult, Layer, Note, Question, QuestionKind, RanWith, Sent, Source,
     Start, StartKind, Task, TaskDetail, TaskRole, TaskStatus, Usage, is_terminal,

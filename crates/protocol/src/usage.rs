@@ -9,7 +9,7 @@ use crate::{Time, Usage, vocabulary::vocabulary};
 
 const MICROS_PER_DOLLAR: f64 = 1e6;
 /// No task uses more of anything. The bound keeps one false report from overflowing a sum.
-const MOST_OF_A_TASK: i64 = 1 << 40;
+const MAX_PER_TASK: i64 = 1 << 40;
 
 vocabulary! {
     /// What usage is added up by.
@@ -64,7 +64,7 @@ impl Amounts {
         let Usage { input_tokens, output_tokens, cost_usd } = usage.cloned().unwrap_or_default();
         let micro_usd = cost_usd.map(|cost| (cost * MICROS_PER_DOLLAR).round() as i64);
         let [input_tokens, output_tokens, micro_usd] = [input_tokens, output_tokens, micro_usd]
-            .map(|amount| amount.unwrap_or(0).min(MOST_OF_A_TASK));
+            .map(|amount| amount.unwrap_or(0).min(MAX_PER_TASK));
         Self { tasks: 1, input_tokens, output_tokens, micro_usd }
     }
 

@@ -11,7 +11,7 @@ pub fn prose(text: &str) -> String {
 }
 
 /// Makes text safe for a person to approve: nothing is removed, and control characters are escaped.
-pub fn spelt(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     let is_unseen = |c| is_control(c) && !matches!(c, '\n' | '\t');
     text.chars()
         .map(|c| if is_unseen(c) { c.escape_default().to_string() } else { c.into() })

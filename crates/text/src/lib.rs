@@ -8,7 +8,7 @@ mod lines;
 
 use std::borrow::Cow;
 
-pub use controls::{is_control, prose, spelt};
+pub use controls::{escape_controls, is_control, prose};
 pub use cut::{list_some, prefix, shorten};
 pub use excerpt::Excerpt;
 pub use lines::Lines;

@@ -22,7 +22,6 @@ mod snapshot;
 mod status;
 mod worktree;
 
-pub use bridge_disk::{ConfineError, confine, real_path};
 pub use bundle::MissingCommit;
 pub use landing::{Merge, Outgoing};
 pub use merging::Combined;

@@ -30,7 +30,7 @@ use bridge_protocol::{Format, Time};
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
-use self::{furnish::Furnishings, submodules::Submodule, take::Plan};
+use self::{furnish::ExtraFiles, submodules::Submodule, take::Plan};
 pub use self::{
     prune::TaskBranch,
     take::{Leftover, Taken},
@@ -64,7 +64,7 @@ struct Record {
     #[serde(default)]
     follow_up: Option<String>,
     #[serde(default)]
-    furnishings: Furnishings,
+    furnishings: ExtraFiles,
     stage: Stage,
 }
 

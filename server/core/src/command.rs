@@ -2,7 +2,7 @@
 
 use bridge_protocol::{AgentId, FileId, InboxId, TaskId, Time, Title, params};
 
-use crate::{Channel, ConnectionId, FileRecord, Principal, StandingWait};
+use crate::{Channel, ConnectionId, FileRecord, Principal, StoredWait};
 
 /// Established by the hub, never by what a request says of itself.
 #[derive(Clone, Debug)]
@@ -92,7 +92,7 @@ pub enum Command {
         agent: AgentId,
         guest: String,
     },
-    KeepWait(uuid::Uuid, StandingWait),
+    KeepWait(uuid::Uuid, StoredWait),
     /// Records bytes that are already on the disk. The id in the record is replaced.
     AddFile(Box<FileRecord>),
     /// These alerts, by their numbers, were delivered or given up.

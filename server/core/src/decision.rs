@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentRecord, Audience, ConnectionId, Counters, FileRecord, LedgerKey, Receipt, Session,
-    StandingWait, TaskRecord, Unread,
+    StoredWait, TaskRecord, Unread,
 };
 
 /// The outcome of one command, which is stored whole or not at all. Its JSON has what another replica
@@ -89,7 +89,7 @@ pub enum Write {
     },
     SessionOpened(ConnectionId, Session),
     File(FileRecord),
-    Wait(uuid::Uuid, StandingWait),
+    Wait(uuid::Uuid, StoredWait),
     AlertSettled(i64),
     /// Adds to a row of the ledger. The amounts are negative where a task moves to another row.
     Used(LedgerKey, Amounts),

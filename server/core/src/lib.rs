@@ -23,7 +23,7 @@ pub use principal::{Principal, Scope, fold};
 pub use quotas::Quotas;
 pub use records::{
     Admission, AgentRecord, Attempt, Channel, ConnectionId, Counters, FileRecord, Presence,
-    Receipt, ReplicaId, Session, StandingWait, TaskRecord, Unread, WaitEnd,
+    Receipt, ReplicaId, Session, StoredWait, TaskRecord, Unread, WaitEnd,
 };
 pub use rules::decide;
 pub use state::{Archive, Policy, Roster, State, View};

@@ -367,7 +367,7 @@ pub struct Session {
 
 /// A wait that goes on between requests, and that a client knows as an MCP task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StandingWait {
+pub struct StoredWait {
     /// Whose wait it is.
     pub connection: ConnectionId,
     /// Empty for a wait on the whole inbox.
@@ -386,7 +386,7 @@ pub enum WaitEnd {
     Cancelled,
 }
 
-impl StandingWait {
+impl StoredWait {
     pub const LIFETIME: std::time::Duration = std::time::Duration::from_secs(7 * 24 * 60 * 60);
 }
 

@@ -5,7 +5,7 @@
 use std::{sync::Arc, time::Duration};
 
 use bridge_access::Secret;
-use bridge_core::{Command, StandingWait, WaitEnd};
+use bridge_core::{Command, StoredWait, WaitEnd};
 use bridge_protocol::{
     Error, ErrorKind, Method, Request, Seconds, TaskId,
     params::{Pending, Wait},
@@ -26,7 +26,7 @@ pub(crate) async fn open(
     hub: &Hub,
     connection: &Arc<Connection>,
     request: &Request,
-) -> Result<Option<(Secret, StandingWait)>, Error> {
+) -> Result<Option<(Secret, StoredWait)>, Error> {
     let Some(task_ids) = awaited_tasks(request) else { return Ok(None) };
     // If this check finds news, the call itself runs next and must be interrupted by the same news.
     let interrupted_by = connection.state().interrupted_by;
@@ -36,14 +36,14 @@ pub(crate) async fn open(
     }
     heartbeat::record_work(hub, connection);
     let wait =
-        StandingWait { connection: connection.id, task_ids, opened_at: crate::now(), end: None };
+        StoredWait { connection: connection.id, task_ids, opened_at: crate::now(), end: None };
     let secret = Secret::generate("");
     save(hub, &connection.peer, secret.reveal(), &wait).await?;
     Ok(Some((secret, wait)))
 }
 
 /// Returns the wait, and ends it first if there is news. Polling is a heartbeat but no sign of work.
-pub(crate) async fn poll(hub: &Hub, peer: &Peer, secret: &str) -> Result<StandingWait, Error> {
+pub(crate) async fn poll(hub: &Hub, peer: &Peer, secret: &str) -> Result<StoredWait, Error> {
     let mut wait = find(peer, secret).await?;
     if wait.end.is_some() {
         return Ok(wait);
@@ -113,13 +113,13 @@ async fn result_if_over(
     Ok((!waited.timed_out).then(|| present(Method::Wait, json!(waited))))
 }
 
-async fn find(peer: &Peer, secret: &str) -> Result<StandingWait, Error> {
+async fn find(peer: &Peer, secret: &str) -> Result<StoredWait, Error> {
     let id = key(peer, secret);
     let wait = peer.grant.readers.read(move |db| db.stored_wait(id)).await?;
     wait.ok_or_else(|| Error::invalid_params("There is no such MCP task. Call task_wait again."))
 }
 
-async fn save(hub: &Hub, peer: &Peer, secret: &str, wait: &StandingWait) -> Result<(), Error> {
+async fn save(hub: &Hub, peer: &Peer, secret: &str, wait: &StoredWait) -> Result<(), Error> {
     hub.writer
         .submit_as(&peer.grant, Command::KeepWait(key(peer, secret), wait.clone()))
         .await

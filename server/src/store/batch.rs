@@ -8,7 +8,7 @@ use std::{
 };
 
 use bridge_core::{
-    AgentRecord, Archive, Decision, Effect, Event, FileRecord, Receipt, Signal, StandingWait,
+    AgentRecord, Archive, Decision, Effect, Event, FileRecord, Receipt, Signal, StoredWait,
     TaskRecord, Topic, Unread, Write, fold,
 };
 use bridge_protocol::{AgentId, Error, FileId, Message, MessageId, Review, Subject, TaskId, Time};
@@ -188,7 +188,7 @@ impl<'a> Batch<'a> {
             Write::Wait(id, wait) => {
                 // Each saved wait deletes two expired waits, so that they cannot pile up.
                 let expired = "id IN (SELECT id FROM waits WHERE opened_at < ?1 LIMIT 2)";
-                let cutoff = wait.opened_at - StandingWait::LIFETIME;
+                let cutoff = wait.opened_at - StoredWait::LIFETIME;
                 self.delete_charged(Table::Waits, expired, &values![cutoff])?;
                 let row = values![*id, wait.opened_at, json(wait)];
                 self.replace_charged(Table::Waits, token, 0, row)?;

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use bridge_core::{
-    AgentRecord, ConnectionId, FileRecord, Policy, Scope, Session, StandingWait, State, TaskRecord,
+    AgentRecord, ConnectionId, FileRecord, Policy, Scope, Session, State, StoredWait, TaskRecord,
     fold,
 };
 use bridge_protocol::{
@@ -191,7 +191,7 @@ impl Snapshot<'_> {
         )
     }
 
-    pub(crate) fn stored_wait(self, id: Uuid) -> Result<Option<StandingWait>> {
+    pub(crate) fn stored_wait(self, id: Uuid) -> Result<Option<StoredWait>> {
         self.0.one("SELECT record FROM waits WHERE id = ?1", &values![id], Row::record)
     }
 }

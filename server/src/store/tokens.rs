@@ -3,9 +3,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use bridge_access::{Role, Secret};
+use bridge_access::Secret;
 use bridge_core::{Scope, fold};
-use bridge_protocol::{HUB_OWNER, Time, limits};
+use bridge_protocol::{HUB_OWNER, Role, Time, limits};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;

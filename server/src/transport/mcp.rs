@@ -1,4 +1,4 @@
-//! Standard MCP, in every revision. This is the only module that knows `rmcp`. The library is
+//! Standard MCP, in every revision. Only this module and its children know `rmcp`. The library is
 //! started for one request at a time, so an idle connection costs nothing here and the hub keeps
 //! its own sessions.
 
@@ -8,7 +8,7 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use axum::{body::Body, extract::Request, response::Response};
 use bridge_access::{RequestScope, Secret, report_panic};
-use bridge_core::{StandingWait, WaitEnd};
+use bridge_core::{StoredWait, WaitEnd};
 use bridge_protocol::{
     Call, Error, ErrorKind, Method,
     tools::{self, INSTRUCTIONS, ToolInfo},
@@ -316,9 +316,9 @@ fn tool_result(text: String, is_error: bool) -> CallToolResult {
     if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
 }
 
-fn mcp_task(id: &str, wait: &StandingWait) -> Task {
+fn mcp_task(id: &str, wait: &StoredWait) -> Task {
     Task::new(id, TaskStatus::Working, wait.opened_at.to_rfc3339(), crate::now().to_rfc3339())
-        .with_ttl_ms(StandingWait::LIFETIME.as_millis() as u64)
+        .with_ttl_ms(StoredWait::LIFETIME.as_millis() as u64)
         .with_poll_interval_ms(POLL_PERIOD.as_millis() as u64)
 }
 

@@ -29,7 +29,7 @@ const PIECE_BYTES: usize = 32 << 10;
 
 /// A request's place among its token's connections. A WebSocket keeps it after the response.
 #[derive(Clone)]
-pub(super) struct Seat {
+pub(super) struct ConnectionPermit {
     _claim: Arc<Claim>,
 }
 
@@ -38,7 +38,7 @@ struct Metered {
     /// What is left of the chunk that the body gave last.
     rest: Bytes,
     account: Arc<Account>,
-    _seat: Seat,
+    _permit: ConnectionPermit,
 }
 
 /// Bytes that count against the budget until the last reference to them is dropped.
@@ -72,10 +72,11 @@ pub(super) async fn count(
 ) -> Result<Response, HttpError> {
     let claim =
         account.connect().map_err(|error| HttpError(StatusCode::TOO_MANY_REQUESTS, error))?;
-    let seat = Seat { _claim: claim.into() };
-    request.extensions_mut().insert(seat.clone());
+    let permit = ConnectionPermit { _claim: claim.into() };
+    request.extensions_mut().insert(permit.clone());
     let response = next.run(request).await;
-    Ok(response.map(|body| Body::new(Metered { body, rest: Bytes::new(), account, _seat: seat })))
+    Ok(response
+        .map(|body| Body::new(Metered { body, rest: Bytes::new(), account, _permit: permit })))
 }
 
 impl HttpBody for Metered {

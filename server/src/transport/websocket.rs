@@ -29,7 +29,7 @@ use tokio_tungstenite::tungstenite::{
 
 use super::{
     http::HttpError,
-    meter::{Counted, Seat},
+    meter::{ConnectionPermit, Counted},
     weight::ARRIVAL_TIMEOUT,
 };
 use crate::account::Account;
@@ -53,7 +53,7 @@ pub(super) struct Receiver {
     account: Arc<Account>,
     /// The longest message that is taken.
     limit: usize,
-    _seat: Option<Seat>,
+    _permit: Option<ConnectionPermit>,
 }
 
 #[derive(Clone)]
@@ -78,14 +78,14 @@ pub(super) fn accept<F: Future<Output = ()> + Send>(
     if let Some(name) = protocol.filter(|name| offers.any(|offer| offer.trim() == *name)) {
         response.headers_mut().insert(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(name));
     }
-    let (seat, upgrade) = (request.extensions_mut().remove(), hyper::upgrade::on(request));
+    let (permit, upgrade) = (request.extensions_mut().remove(), hyper::upgrade::on(request));
     tokio::spawn(RequestScope::current().attach(async move {
         // This fails only if the client has gone.
         let Ok(upgraded) = upgrade.await else { return };
         let (reader, writer) = tokio::io::split(TokioIo::new(upgraded));
         let socket = BufReader::with_capacity(READ_BUFFER_BYTES, reader);
         let sender = Sender(Arc::new(Mutex::new(writer)));
-        serve(Receiver { socket, sender: sender.clone(), account, limit, _seat: seat }, sender)
+        serve(Receiver { socket, sender: sender.clone(), account, limit, _permit: permit }, sender)
             .await;
     }));
     Ok(response)

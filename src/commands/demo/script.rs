@@ -6,7 +6,7 @@ use std::{fs, path::Path, time::Duration};
 use anyhow::{Context, ensure};
 use bridge_client::{Endpoint, Link};
 use bridge_protocol::{
-    QuestionKind, TaskDetail, TaskId, TaskStatus,
+    QuestionKind, TaskDetail, TaskStatus,
     params::{Register, Update},
 };
 use bridge_providers::WORKER_URL;
@@ -61,7 +61,13 @@ pub(crate) async fn run() -> anyhow::Result<()> {
             "The tests should pass before I change anything.",
         ])
         .await;
-        return ask_to_run(task.id, CHECK).await;
+        return update(Update {
+            status: Some(TaskStatus::InputRequired),
+            question_kind: Some(QuestionKind::Approval),
+            note: Some(format!("May it run this command?\n\n```\n{CHECK}\n```").parse()?),
+            ..Update::of(task.id)
+        })
+        .await;
     };
     if code.contains("-gt") {
         narrate(&[
@@ -81,26 +87,21 @@ pub(crate) async fn run() -> anyhow::Result<()> {
         fs::write("total.sh", code.replace("  echo", discount))?;
         fs::write("test.sh", format!("{TESTS}expect 50 4 180\nexpect 50 2 90\n"))?;
     }
-    println!("Orders of 100 or more now get 10% off, and two new tests cover that.");
-    Ok(())
+    let result = "Orders of 100 or more now get 10% off, and two new tests cover that.".parse()?;
+    update(Update { status: Some(TaskStatus::Done), result: Some(result), ..Update::of(task.id) })
+        .await
 }
 
 async fn narrate(lines: &[&str]) {
     for line in lines {
         tokio::time::sleep(PACE).await;
-        eprintln!("{line}");
+        println!("{line}");
     }
 }
 
-async fn ask_to_run(task: TaskId, command: &str) -> anyhow::Result<()> {
+async fn update(update: Update) -> anyhow::Result<()> {
     let url = std::env::var(WORKER_URL)?.parse().map_err(anyhow::Error::msg)?;
-    let ask = Update {
-        status: Some(TaskStatus::InputRequired),
-        question_kind: Some(QuestionKind::Approval),
-        note: Some(format!("May it run this command?\n\n```\n{command}\n```").parse()?),
-        ..Update::of(task)
-    };
     let me = Register::named(super::WORKER.parse()?);
-    Link::open(Endpoint::new(url, None, None, None)?, me, super::OUTAGE_WAIT).call(ask).await?;
+    Link::open(Endpoint::new(url, None, None, None)?, me, super::OUTAGE_WAIT).call(update).await?;
     Ok(())
 }

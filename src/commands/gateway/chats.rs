@@ -35,11 +35,11 @@ impl ChatArgs {
             lists.iter().flat_map(|it| &it.0).map(ToString::to_string).collect()
         };
         let mut services = Vec::new();
-        if let Some(token) = settings.secret("TELEGRAM_BOT_TOKEN") {
+        if let Some(token) = settings.value("TELEGRAM_BOT_TOKEN") {
             let (url, users) = (self.telegram_api_url.clone(), ids(&self.telegram_users));
             services.push(Service::telegram(url, token.trim().into(), users)?);
         }
-        match (&self.feishu_app_id, settings.secret("FEISHU_APP_SECRET")) {
+        match (&self.feishu_app_id, settings.value("FEISHU_APP_SECRET")) {
             (Some(id), Some(secret)) => {
                 let (url, users) = (self.feishu_base_url.clone(), ids(&self.feishu_users));
                 services.push(Service::feishu(url, id.trim().into(), secret.trim().into(), users)?);

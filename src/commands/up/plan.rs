@@ -111,8 +111,9 @@ impl Plan {
         // A package manager's link outlasts an upgrade, and the file that it points to may not.
         let own = env::current_exe()?;
         let link = which::which("agent-bridge").ok();
-        let link =
-            link.filter(|it| it.is_absolute() && bridge_disk::canonical(it).ok() == bridge_disk::canonical(&own).ok());
+        let link = link.filter(|it| {
+            it.is_absolute() && bridge_disk::canonical(it).ok() == bridge_disk::canonical(&own).ok()
+        });
         Ok(Invocation { program: as_text(&link.unwrap_or(own))?, arguments })
     }
 }

@@ -105,7 +105,7 @@ impl Args {
                 let mut model = self.model.clone();
                 // `--model` is for the default provider.
                 if self.provider.first() != Some(&kind) {
-                    model.choice.model = settings.secret("AGENT_MODEL");
+                    model.choice.model = settings.value("AGENT_MODEL");
                 }
                 let project = ProjectArgs { dir: Some(dir.into()), permissions };
                 let config = model.config(project, self.hub.data_dir()?, settings)?;

@@ -39,8 +39,8 @@ impl Args {
             );
         }
         let dir = dir.or(self.dir.clone()).unwrap_or(".".into());
-        let dir =
-            bridge_disk::canonical(&dir).with_context(|| format!("cannot work in {}", dir.display()))?;
+        let dir = bridge_disk::canonical(&dir)
+            .with_context(|| format!("cannot work in {}", dir.display()))?;
         let is_top = bridge_disk::canonical(checkout::root(&dir).await)? == dir;
         let name = match &self.agent.project {
             Some(name) => Some(name.clone()),

@@ -2,9 +2,9 @@
 
 use std::{io::ErrorKind, path::Path, sync::Arc};
 
+use bridge_disk::{ConfineError, confine};
 use bridge_protocol::{Error, params::Update};
 use bridge_providers::gateway::Status;
-use bridge_workspace::{ConfineError, confine};
 
 use super::{
     command::{self, Command},

@@ -3,7 +3,7 @@
 use bridge_providers::terminal::Role;
 use bridge_text::shorten;
 
-use super::front_end::{Card, TEXT_UNITS, Tone};
+use super::front_end::{Card, TEXT_UNITS, Tone, utf16_len};
 
 /// Of a prompt, a tool's call and its result. Only the agent's own words are shown whole.
 const PROMPT_CHARS: usize = 300;
@@ -41,8 +41,9 @@ impl TurnCards {
             Role::Assistant | Role::Notice => ("\n\n", text.into()),
         };
         for piece in split(&text) {
-            let fits =
-                |page: &&mut Page| units(&page.card.body) + gap.len() + units(piece) <= TEXT_UNITS;
+            let fits = |page: &&mut Page| {
+                utf16_len(&page.card.body) + gap.len() + utf16_len(piece) <= TEXT_UNITS
+            };
             if let Some(page) = self.open_page().filter(fits) {
                 page.card.body.extend([gap, piece]);
                 page.has_changed = true;
@@ -97,10 +98,6 @@ pub(super) fn split(mut rest: &str) -> impl Iterator<Item = &str> {
     pieces.map(str::trim_end).filter(|piece| !piece.is_empty())
 }
 
-fn units(text: &str) -> usize {
-    text.encode_utf16().count()
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
@@ -127,7 +124,7 @@ mod tests {
             }
             turn.add("claude", Role::End, "");
             let cards = || turn.pages.iter().map(|page| &page.card);
-            prop_assert!(cards().all(|it| units(&it.body) <= TEXT_UNITS && it.tone != Tone::Working));
+            prop_assert!(cards().all(|it| utf16_len(&it.body) <= TEXT_UNITS && it.tone != Tone::Working));
             let shown: String = cards().flat_map(|card| card.body.split_whitespace()).collect();
             prop_assert_eq!(shown, said.split_whitespace().collect::<String>());
         }

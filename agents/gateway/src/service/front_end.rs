@@ -9,6 +9,10 @@ use uuid::Uuid;
 
 /// The most UTF-16 units in a text, or in a card's body. A front end must fit that, whatever they are.
 pub(crate) const TEXT_UNITS: usize = 3_500;
+
+pub(crate) fn utf16_len(text: &str) -> usize {
+    text.encode_utf16().count()
+}
 /// The same for a card's title, and for a button's label.
 pub(crate) const LABEL_UNITS: usize = 100;
 /// The largest file or image.
@@ -95,7 +99,6 @@ pub(crate) struct Inbound {
     pub(crate) id: String,
     pub(crate) chat: String,
     pub(crate) user: String,
-    #[serde(rename = "deed")]
     pub(crate) action: Action,
 }
 

@@ -16,10 +16,10 @@ use super::{
     choice::Choice,
     front_end::{Button, Card, Envelope, Failure, FrontEnd, LABEL_UNITS, Tone},
 };
-use crate::{Change, Dialog, Event, Happening, Identity};
+use crate::{Change, Dialog, Event, EventKind, Identity};
 
 /// An update makes no phone ring, so a turn whose card is this old ends with a message as well.
-const ATTENTION: Duration = Duration::from_secs(30);
+const NOTIFY_AFTER: Duration = Duration::from_secs(30);
 /// A dialog is seen on the screen before its transcript is read. It is held back for this long, so
 /// that its buttons come below the words that led to it.
 const TRANSCRIPT_LAG: Duration = Duration::from_millis(500);
@@ -171,18 +171,18 @@ impl Sender {
         }
     }
 
-    async fn show(&mut self, name: &str, Event { window, happening }: &Event) {
-        match happening {
-            Happening::Message { role, text } => {
+    async fn show(&mut self, name: &str, Event { window, kind }: &Event) {
+        match kind {
+            EventKind::Message { role, text } => {
                 let is_shown = !self.turn.has_new_page()
                     && self.turn.pages.last().is_some_and(|page| page.card.tone == Tone::Working);
                 self.turn.add(name, *role, text);
-                if *role == Role::End && is_shown && self.card_sent_at.elapsed() >= ATTENTION {
+                if *role == Role::End && is_shown && self.card_sent_at.elapsed() >= NOTIFY_AFTER {
                     self.update_turn().await;
                     self.say(&format!("{name} is done.")).await;
                 }
             }
-            Happening::Status { dialog, .. } => {
+            EventKind::Status { dialog, .. } => {
                 self.held = None;
                 self.settle(DIALOG).await;
                 let Some(Dialog { id, text, options }) = dialog else { return };
@@ -199,11 +199,11 @@ impl Sender {
                 let card = Card { title, body, tone: Tone::Asking, is_monospaced: true };
                 self.held = Some((Instant::now() + TRANSCRIPT_LAG, card, buttons));
             }
-            Happening::Window { change: Change::Ended } => {
+            EventKind::Window { change: Change::Ended } => {
                 self.leave_window().await;
                 self.say(&format!("{name} has ended.")).await;
             }
-            Happening::Window { change: Change::Created } | Happening::Hook { .. } => {}
+            EventKind::Window { change: Change::Created } | EventKind::Hook { .. } => {}
         }
     }
 
@@ -409,9 +409,9 @@ mod tests {
         let mut sender = Sender::new(phone.clone(), "1".into());
         let event = |role, text: &str| Event {
             window: "w".into(),
-            happening: Happening::Message { role, text: text.into() },
+            kind: EventKind::Message { role, text: text.into() },
         };
-        for (prompt, length) in [("short", Duration::ZERO), ("long", ATTENTION)] {
+        for (prompt, length) in [("short", Duration::ZERO), ("long", NOTIFY_AFTER)] {
             sender.show("pi", &event(Role::User, prompt)).await;
             sender.update_turn().await;
             sender.card_sent_at -= length;

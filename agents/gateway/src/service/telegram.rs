@@ -16,7 +16,7 @@ use tracing::info;
 use url::Url;
 
 use super::{
-    front_end::{Button, Card, Envelope, Failure, FrontEnd, Receive, Tone},
+    front_end::{Button, Card, Envelope, Failure, FrontEnd, Receive, Tone, utf16_len},
     outage::Outage,
 };
 
@@ -257,9 +257,9 @@ fn write_card(card: &Card, buttons: &[Button]) -> Value {
 fn write(heading: &str, body: &str, is_monospaced: bool) -> Value {
     let mut entities = live_words(heading, 0);
     entities.push(entity("bold", 0, heading));
-    let in_body = live_words(body, units(heading));
+    let in_body = live_words(body, utf16_len(heading));
     if is_monospaced || entities.len() + in_body.len() > ENTITIES {
-        entities.push(entity("pre", units(heading), body));
+        entities.push(entity("pre", utf16_len(heading), body));
     } else {
         entities.extend(in_body);
     }
@@ -280,7 +280,7 @@ fn live_words(text: &str, mut offset: usize) -> Vec<Value> {
         if is_live(word) {
             entities.push(entity("code", offset, word.trim_end_matches(ends_word)));
         }
-        offset += units(word);
+        offset += utf16_len(word);
     }
     entities
 }
@@ -294,9 +294,5 @@ fn is_live(word: &str) -> bool {
 }
 
 fn entity(style: &str, offset: usize, text: &str) -> Value {
-    json!({ "type": style, "offset": offset, "length": units(text) })
-}
-
-fn units(text: &str) -> usize {
-    text.encode_utf16().count()
+    json!({ "type": style, "offset": offset, "length": utf16_len(text) })
 }

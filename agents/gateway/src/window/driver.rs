@@ -16,13 +16,13 @@ use tokio::{
 };
 
 use super::{Key, Prompt, Shown, Window};
-use crate::{Dialog, Happening, event::random_id};
+use crate::{Dialog, EventKind, event::random_id};
 
 const MAX_WAITING_TEXTS: usize = 8;
 const QUOTED_CHARS: usize = 200;
 /// The CLIs take an Enter that follows a paste sooner than this for a line break in the pasted text.
 const DELAY_BEFORE_ENTER: Duration = Duration::from_millis(300);
-/// How long a CLI gets to show a pasted text.
+/// How long a CLI gets to show a pasted text, and again to take it. On a busy machine its first text takes seconds.
 const PASTE_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long a CLI gets to show the effect of a key.
 const KEY_TIMEOUT: Duration = Duration::from_secs(5);
@@ -235,7 +235,7 @@ impl Driver {
             ));
         }
         self.window.pane.press("Enter").await?;
-        state = self.wait_for_screen(KEY_TIMEOUT, |state| *state != ScreenState::Draft).await?;
+        state = self.wait_for_screen(PASTE_TIMEOUT, |state| *state != ScreenState::Draft).await?;
         if state == ScreenState::Draft {
             self.report(&state);
             return Err(Error::conflict(
@@ -316,12 +316,12 @@ impl Driver {
             shown.clone_from(&current);
             self.changed_at = Instant::now();
             self.files.set_status(status);
-            self.window.publish(Happening::Status { status, dialog: current.dialog });
+            self.window.publish(EventKind::Status { status, dialog: current.dialog });
         }
     }
 
     fn notify(&self, text: String) {
-        self.window.publish(Happening::Message { role: Role::Notice, text });
+        self.window.publish(EventKind::Message { role: Role::Notice, text });
     }
 
     fn status(&self) -> Status {

@@ -17,7 +17,7 @@ use super::{
     HOOK_LOG, Window,
     tail::{Found, Tail},
 };
-use crate::Happening;
+use crate::EventKind;
 
 const POLL: Duration = Duration::from_millis(250);
 /// Reading waits when a chat is this many messages behind, which bounds what its outbox holds.
@@ -116,7 +116,7 @@ impl Monitor {
             self.read_transcript().await;
             self.publish(Message { role: Role::End, text: String::new() });
         }
-        self.window.publish(Happening::Hook { event: hook.event });
+        self.window.publish(EventKind::Hook { event: hook.event });
     }
 
     async fn read_transcript(&mut self) {
@@ -151,7 +151,7 @@ impl Monitor {
     }
 
     fn publish(&mut self, Message { role, text }: Message) {
-        self.window.publish(Happening::Message { role, text });
+        self.window.publish(EventKind::Message { role, text });
         self.count += 1;
     }
 

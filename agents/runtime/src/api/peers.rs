@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// A caller may hear of a request, and answer it, a moment before the request is in the store.
-const PATIENCE: Duration = Duration::from_secs(2);
+const REQUEST_STORED_TIMEOUT: Duration = Duration::from_secs(2);
 const RETRY_DELAY: Duration = Duration::from_millis(50);
 
 #[derive(Serialize, Deserialize)]
@@ -25,7 +25,7 @@ enum Order {
 
 pub(super) async fn answer(store: &dyn Store, answer: Answer) -> Result<(), ApiError> {
     answer.ensure_not_empty()?;
-    let (id, deadline) = (answer.id.clone(), Instant::now() + PATIENCE);
+    let (id, deadline) = (answer.id.clone(), Instant::now() + REQUEST_STORED_TIMEOUT);
     while let Some(requests) = store.turn_elsewhere().await?
         && Instant::now() < deadline
     {

@@ -16,7 +16,6 @@ use anyhow::Context;
 use async_trait::async_trait;
 use bridge_llm::Message;
 use bridge_protocol::Format;
-use sha2::{Digest, Sha256};
 
 use self::writer::{DirectoryWriter, Messages};
 use super::{LogLines, Store, Writer};
@@ -57,9 +56,9 @@ fn sessions_dir(config: &Config) -> PathBuf {
 /// id.
 fn project_sessions_dir(config: &Config) -> PathBuf {
     let Some(project) = &config.project_dir else { return sessions_dir(config) };
-    let hash = hex::encode(&Sha256::digest(project.as_os_str().as_encoded_bytes())[..8]);
+    let hash = bridge_disk::name_for(project);
     let name = project.file_name().unwrap_or_default().to_string_lossy();
-    sessions_dir(config).join(format!("{name:.40}.{hash}"))
+    sessions_dir(config).join(format!("{name:.40}.{hash:.16}"))
 }
 
 impl Directory {

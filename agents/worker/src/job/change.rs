@@ -16,7 +16,7 @@ use crate::{
 pub(super) const GIT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 /// What came of a job's worktree.
-pub(super) struct Harvest {
+pub(super) struct CollectedChange {
     pub(super) worktree: WorktreeRef,
     /// `None` if the change could not be taken.
     pub(super) taken: Option<Taken>,
@@ -24,7 +24,7 @@ pub(super) struct Harvest {
     pub(super) sent: Result<NewChange, String>,
 }
 
-impl Harvest {
+impl CollectedChange {
     /// Sentences on whatever the change lacks. There are none if it is all on the hub.
     pub(super) fn remarks(&self) -> Vec<String> {
         let leftovers =
@@ -54,13 +54,13 @@ impl Harvest {
 
 impl Job {
     /// `None` if no run had a worktree.
-    pub(super) async fn harvest(&self) -> Option<Harvest> {
+    pub(super) async fn collect_change(&self) -> Option<CollectedChange> {
         let worktree = self.entry().worktree?;
         let taken = match self.take(&worktree).await {
             Ok(taken) => taken?,
             Err(error) => {
                 let sent = Err(format!("Its change could not be taken: {error:#}."));
-                return Some(Harvest { worktree, taken: None, sent });
+                return Some(CollectedChange { worktree, taken: None, sent });
             }
         };
         let sent = self.send(&taken.change).await.map_err(|error| {
@@ -69,7 +69,7 @@ impl Job {
                 taken.change.branch
             )
         });
-        Some(Harvest { worktree, taken: Some(taken), sent })
+        Some(CollectedChange { worktree, taken: Some(taken), sent })
     }
 
     /// Keeps what a run that was cut short has left, so that the next can start from the base.

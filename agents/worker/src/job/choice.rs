@@ -45,7 +45,7 @@ impl Job {
         if let Some(budget) = self.budget_for(task).filter(|_| !engine.reports_cost()) {
             let title = engine.title();
             self.tell_sender(&format!(
-                "{title} is not known to report its cost, so the budget of ${budget} cannot hold."
+                "{title} is not known to report its cost, so the budget of ${budget} cannot hold unless it does."
             ))
             .await;
         }

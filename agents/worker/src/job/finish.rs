@@ -3,7 +3,7 @@
 use bridge_protocol::{ErrorKind, News, Remark, TaskStatus, limits, params::Update};
 use bridge_text::Excerpt;
 
-use super::{Job, change::Harvest};
+use super::{Job, change::CollectedChange};
 use crate::{entry::Outcome, journal::STDOUT, verdict};
 
 impl Job {
@@ -20,24 +20,27 @@ impl Job {
         self.send_notes().await;
         self.send_log().await;
         self.restore_tree().await;
-        let harvest = self.harvest().await;
+        let change = self.collect_change().await;
         let mut remarks = self.entry().set_aside;
-        remarks.extend(harvest.iter().flat_map(Harvest::remarks));
+        remarks.extend(change.iter().flat_map(CollectedChange::remarks));
         let report = Update {
-            note: harvest.as_ref().and_then(Harvest::note).and_then(|note| note.parse().ok()),
-            change: harvest.as_ref().and_then(|harvest| harvest.sent.clone().ok()),
+            note: change
+                .as_ref()
+                .and_then(CollectedChange::note)
+                .and_then(|note| note.parse().ok()),
+            change: change.as_ref().and_then(|change| change.sent.clone().ok()),
             verification: Some(self.entry().verification.findings)
                 .filter(|it| it.findings().count() > 0),
             ..self.usage_update()
         };
         match outcome {
             Some(outcome) => {
-                let outcome = self.attach_stdout(self.judge(outcome, harvest.as_ref())).await;
+                let outcome = self.attach_stdout(self.judge(outcome, change.as_ref())).await;
                 self.report(outcome, &remarks, report).await;
             }
             None => self.report_late_change(&remarks, report).await,
         }
-        self.close(harvest).await;
+        self.close(change).await;
     }
 
     /// Lets go of a task that is no longer this worker's.
@@ -49,10 +52,10 @@ impl Job {
         self.finish(entry.outcome.or(verdict).or(entry.last_words.filter(|_| is_last_word))).await;
     }
 
-    fn judge(&self, outcome: Outcome, harvest: Option<&Harvest>) -> Outcome {
+    fn judge(&self, outcome: Outcome, change: Option<&CollectedChange>) -> Outcome {
         let outcome =
-            verdict::confirm(outcome, &self.entry(), harvest.and_then(|it| it.taken.as_ref()));
-        match harvest.is_some_and(|harvest| harvest.sent.is_err()) {
+            verdict::confirm(outcome, &self.entry(), change.and_then(|it| it.taken.as_ref()));
+        match change.is_some_and(|change| change.sent.is_err()) {
             true => verdict::overrule(
                 outcome,
                 "Its run succeeded, but its change did not reach the hub.",
@@ -126,13 +129,13 @@ impl Job {
         }
     }
 
-    async fn close(&self, harvest: Option<Harvest>) {
+    async fn close(&self, change: Option<CollectedChange>) {
         let detail = self.read(self.id).await;
         // It was turned away just now, and may not have been heard.
         if detail.is_err() && self.worker.me().await.is_err() {
             return;
         }
-        if let Some(Harvest { worktree, sent, .. }) = harvest {
+        if let Some(CollectedChange { worktree, sent, .. }) = change {
             let accepted = detail.as_ref().ok().and_then(|it| it.task.change.as_ref());
             let is_on_hub = sent.is_ok_and(|sent| {
                 sent.files_changed == 0

@@ -12,7 +12,7 @@ use crate::{
     Engine,
     driver::Driver,
     known_secrets,
-    state::{self, Cue, Situation},
+    state::{self, RunReason, Situation},
     worker::{HUB_TIMEOUT, RETRY, Worker},
 };
 
@@ -25,13 +25,13 @@ pub(super) struct Run {
 }
 
 /// Why a run did not start.
-enum Setback {
+enum LaunchError {
     /// Any other task would meet it too, as with a full disk.
     Worker(anyhow::Error),
     Task(Error),
 }
 
-impl<E: Into<anyhow::Error>> From<E> for Setback {
+impl<E: Into<anyhow::Error>> From<E> for LaunchError {
     fn from(error: E) -> Self {
         Self::Worker(error.into())
     }
@@ -42,20 +42,20 @@ impl Job {
     /// the task's own.
     pub(super) async fn launch(
         self: &Arc<Self>,
-        cue: Cue,
+        reason: RunReason,
         situation: &Situation,
     ) -> Result<Run, Error> {
         let engine = self.choose_engine(&situation.own.task).await?;
         let mut delays =
             ExponentialBuilder::new().with_min_delay(RETRY).without_max_times().build();
         loop {
-            let error = match self.try_launch(engine, cue, situation).await {
+            let error = match self.try_launch(engine, reason, situation).await {
                 Ok(run) => {
                     self.obstacle.lock().take();
                     return Ok(run);
                 }
-                Err(Setback::Task(error)) => return Err(error),
-                Err(Setback::Worker(error)) => error,
+                Err(LaunchError::Task(error)) => return Err(error),
+                Err(LaunchError::Worker(error)) => error,
             };
             if self.is_at_work() {
                 self.report_obstacle(&format!("{error:#}"), "It goes on when that is mended.")
@@ -72,22 +72,22 @@ impl Job {
     async fn try_launch(
         self: &Arc<Self>,
         engine: &Engine,
-        cue: Cue,
+        reason: RunReason,
         situation: &Situation,
-    ) -> Result<Run, Setback> {
+    ) -> Result<Run, LaunchError> {
         self.wait_for_processes().await;
         let task = &situation.own.task;
-        self.choose_start(task, &self.environment()?).await.map_err(Setback::Task)?;
+        self.choose_start(task, &self.environment()?).await.map_err(LaunchError::Task)?;
         let site = tokio::time::timeout(GIT_TIMEOUT, self.prepare_site(Some(task))).await;
         let mut site = site.context("git did not finish")??;
-        self.set_up(&mut site).await.map_err(Setback::Task)?;
+        self.set_up(&mut site).await.map_err(LaunchError::Task)?;
         let relay = Relay::open(self.clone()).await?;
         self.connect(&mut site, &relay).await?;
 
         let before = self.entry();
         let is_resumed = before.conversation.is_some();
         let message = if engine.is_command() {
-            let own = self.read_or_recall(true).await.map_err(Setback::Task)?;
+            let own = self.read_or_recall(true).await.map_err(LaunchError::Task)?;
             self.lay_out(&own.detail, &mut site).await?;
             if task.description.is_empty() {
                 task.title.to_string()
@@ -95,10 +95,10 @@ impl Job {
                 task.description.to_string()
             }
         } else {
-            cue.prompt(self.id, is_resumed)
+            reason.prompt(self.id, is_resumed)
         };
         self.record(|entry| {
-            state::begin_run(entry, cue, situation);
+            state::begin_run(entry, reason, situation);
             entry.dir = Some(site.dir.clone());
             entry.model = self.model_for(task, engine).map(Into::into);
         })
@@ -120,7 +120,7 @@ impl Job {
         let model =
             self.model_for(task, engine).map(|name| format!(" ({name})")).unwrap_or_default();
         let verb = if is_resumed { "resumes" } else { "starts" };
-        self.log_status(format!("{}{model} {verb} {}.", engine.title(), cue.reason()));
+        self.log_status(format!("{}{model} {verb} {}.", engine.title(), reason.in_words()));
         driver.controls.send(Input::Message(message));
         Ok(Run { driver, site, budget_usd: self.budget_for(task), _relay: relay })
     }
@@ -150,7 +150,7 @@ impl Job {
     }
 
     /// A command has no tools, so it gets its task as a file of JSON, with its files on the disk.
-    async fn lay_out(&self, detail: &TaskDetail, site: &mut Site) -> Result<(), Setback> {
+    async fn lay_out(&self, detail: &TaskDetail, site: &mut Site) -> Result<(), LaunchError> {
         let Worker { rest, journal, .. } = &*self.worker;
         let mut task = self.briefed(detail.clone());
         match self
@@ -162,7 +162,7 @@ impl Job {
             Some(error) if matches!(error.kind, ErrorKind::Unavailable | ErrorKind::Limit) => {
                 return Err(error.into());
             }
-            Some(error) => return Err(Setback::Task(error)),
+            Some(error) => return Err(LaunchError::Task(error)),
             None => {}
         }
         site.environment

@@ -10,7 +10,7 @@ use bridge_providers::driver::{Action, Approval, Input, Reply, Request};
 use tokio::{sync::watch, time::sleep};
 
 use super::{Job, changed};
-use crate::{Approvals, driver::Controls, entry::OpenRequest, state::Cue};
+use crate::{Approvals, driver::Controls, entry::OpenRequest, state::RunReason};
 
 /// How long a run that waits for a person keeps its slot from a task that wants it.
 const SLOT_GRACE: Duration = Duration::from_secs(10);
@@ -126,7 +126,7 @@ impl Job {
             Some(Decision::Approve | Decision::ApproveForTask) => {
                 // A yes has no room for a comment, which the agent reads among the task's notes.
                 if answer.comment.is_some() {
-                    controls.send(Input::Message(Cue::Note.news(self.id)));
+                    controls.send(Input::Message(RunReason::Note.news(self.id)));
                 }
                 send(Reply::Allow);
             }

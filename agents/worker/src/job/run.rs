@@ -10,7 +10,7 @@ use super::{Job, changed, launch::Run, requests::Requests};
 use crate::{
     Engine,
     driver::{Controls, Driver},
-    state::{self, Cue},
+    state::{self, RunReason},
 };
 
 const TICK: Duration = Duration::from_millis(200);
@@ -148,7 +148,7 @@ impl Job {
                 told = note;
                 self.record(state::reopen).await;
                 self.log_status("The agent is told of a new note.");
-                controls.send(Input::Message(Cue::Note.news(self.id)));
+                controls.send(Input::Message(RunReason::Note.news(self.id)));
             }
             changed(&mut changes).await;
         }

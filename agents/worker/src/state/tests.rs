@@ -52,10 +52,10 @@ impl Job {
             own: own(json!({})),
             children: Vec::new(),
             is_command,
-            demands: Demands::default(),
+            policy: CheckPolicy::default(),
         };
         let mut job = Self { entry: Entry::default(), situation };
-        job.runs(Cue::Start);
+        job.runs(RunReason::Start);
         job.entry.conversation = (!is_command).then(|| "c1".into());
         job
     }
@@ -65,21 +65,21 @@ impl Job {
     }
 
     #[track_caller]
-    fn runs(&mut self, cue: Cue) {
-        assert_eq!(self.step(), Step::Run(cue));
-        begin_run(&mut self.entry, cue, &self.situation);
+    fn runs(&mut self, reason: RunReason) {
+        assert_eq!(self.step(), Step::Run(reason));
+        begin_run(&mut self.entry, reason, &self.situation);
     }
 
     fn outcome_at_stop(&self) -> Option<Outcome> {
-        let Situation { own, is_command, demands, .. } = &self.situation;
-        outcome_at_stop(&self.entry, &own.task, *is_command, *demands)
+        let Situation { own, is_command, policy, .. } = &self.situation;
+        outcome_at_stop(&self.entry, &own.task, *is_command, *policy)
     }
 
     /// One with a worktree, a check, a reviewer and two rounds of fixes.
     fn demanding(is_command: bool) -> Self {
         let mut job = Self::started(is_command);
         job.entry.worktree = Some(WorktreeRef { name: "t-1".into(), path: "t-1.tree".into() });
-        job.situation.demands = Demands { has_check: true, has_reviewer: true, fix_rounds: 2 };
+        job.situation.policy = CheckPolicy { has_check: true, has_reviewer: true, fix_rounds: 2 };
         job
     }
 
@@ -143,7 +143,7 @@ impl Job {
 fn a_model_that_gives_no_verdict_is_asked_once_and_then_fails_with_its_words() {
     let mut job = Job::started(false);
     job.says("I think that is all.");
-    job.runs(Cue::VerdictIsMissing);
+    job.runs(RunReason::VerdictIsMissing);
     job.says("Bye.");
     job.assert_failed_with("I think that is all.\n\nBye.");
 }
@@ -152,7 +152,7 @@ fn a_model_that_gives_no_verdict_is_asked_once_and_then_fails_with_its_words() {
 fn a_run_that_was_cut_short_is_resumed_and_a_verdict_is_not_lost_with_it() {
     let mut job = Job::started(false);
     assert_eq!(job.outcome_at_stop(), None);
-    job.runs(Cue::Interrupted);
+    job.runs(RunReason::Interrupted);
     job.entry.verdict = Some(done("Three"));
     assert_eq!(job.outcome_at_stop(), Some(done("Three")));
     assert_eq!(job.step(), Step::Finish(done("Three")));
@@ -182,11 +182,11 @@ fn a_late_note_gets_one_run_in_which_the_verdict_may_change() {
     let mut job = Job::started(false);
     job.decides("First");
     job.gets_note(1);
-    job.runs(Cue::Note);
+    job.runs(RunReason::Note);
     job.says("That changes nothing.");
     assert_eq!(job.step(), Step::Finish(done("First")));
     job.gets_note(2);
-    job.runs(Cue::Note);
+    job.runs(RunReason::Note);
     job.decides("Second");
     assert_eq!(job.step(), Step::Finish(done("Second")));
 }
@@ -194,17 +194,17 @@ fn a_late_note_gets_one_run_in_which_the_verdict_may_change() {
 #[test]
 fn the_answer_to_an_approval_resumes_the_run_and_only_its_own_yes_allows_the_call() {
     let cases = [
-        (answer("q1", "approve"), Cue::Approved, true),
-        (answer("q1", "deny"), Cue::Refused, false),
-        (answer("q0", "approve"), Cue::Interrupted, false),
-        (json!({}), Cue::Interrupted, false),
+        (answer("q1", "approve"), RunReason::Approved, true),
+        (answer("q1", "deny"), RunReason::Refused, false),
+        (answer("q0", "approve"), RunReason::Interrupted, false),
+        (json!({}), RunReason::Interrupted, false),
     ];
-    for (fields, cue, is_allowed) in cases {
+    for (fields, reason, is_allowed) in cases {
         let mut job = Job::started(false);
         job.waits_at_approval();
         job.situation.own = own(fields);
-        job.runs(cue);
-        assert_eq!(job.entry.grants.take(&make()), is_allowed, "{cue:?}");
+        job.runs(reason);
+        assert_eq!(job.entry.grants.take(&make()), is_allowed, "{reason:?}");
     }
 }
 
@@ -223,7 +223,7 @@ fn an_agent_that_asked_waits_without_a_process_for_its_answer() {
     job.says("I have asked.");
     assert_eq!(job.step(), Step::Wait);
     job.situation.own = own(json!({}));
-    job.runs(Cue::Answered);
+    job.runs(RunReason::Answered);
 }
 
 #[test]
@@ -234,10 +234,10 @@ fn an_agent_is_resumed_once_for_each_question_and_for_the_end_of_its_children() 
     for news in [question("q1"), question("q2"), json!({"status": "DONE"})] {
         assert_eq!(job.step(), Step::Wait);
         job.situation.children = vec![task(CHILD, news)];
-        job.runs(Cue::ChildrenHaveNews);
+        job.runs(RunReason::ChildrenHaveNews);
         job.says("I see.");
     }
-    assert_eq!(job.step(), Step::Run(Cue::VerdictIsMissing));
+    assert_eq!(job.step(), Step::Run(RunReason::VerdictIsMissing));
 }
 
 #[test]
@@ -248,7 +248,7 @@ fn an_outage_is_waited_out_but_not_for_ever() {
     for _ in 0..=MAX_BLIND_WAITS {
         assert!(matches!(job.step(), Step::WaitOutOutage(_)));
         job.entry.outage_until = None;
-        job.runs(Cue::Interrupted);
+        job.runs(RunReason::Interrupted);
         job.fails(Cause::Outage { resets_at: None });
     }
     job.assert_failed_with("It broke.");
@@ -259,7 +259,7 @@ fn a_lost_conversation_is_replaced_and_a_new_one_that_fails_is_not() {
     let mut job = Job::started(false);
     job.fails(Cause::LostConversation);
     assert!(job.entry.conversation.is_none() && job.entry.is_unread);
-    job.runs(Cue::Interrupted);
+    job.runs(RunReason::Interrupted);
     job.fails(Cause::LostConversation);
     job.assert_failed_with("It broke.");
 }
@@ -277,11 +277,11 @@ fn a_failed_check_and_an_objection_share_the_rounds_and_each_fix_is_checked_agai
     let mut job = Job::demanding(false);
     job.decides("First");
     job.is_checked(Opinion::Bad("It fails.".into()));
-    job.runs(Cue::CheckFailed);
+    job.runs(RunReason::CheckFailed);
     job.says("Mended, with no new verdict.");
     job.is_checked(Opinion::Good);
     job.is_reviewed(Opinion::Bad("No.".into()));
-    job.runs(Cue::Objections);
+    job.runs(RunReason::Objections);
     job.decides("Third");
     job.is_checked(Opinion::Good);
     job.is_reviewed(Opinion::Bad("Still no.".into()));
@@ -294,7 +294,7 @@ fn a_check_that_still_fails_fails_the_task_and_a_command_is_run_again_too() {
     for _ in 0..2 {
         job.says("Its stdout");
         job.is_checked(Opinion::Bad("It fails.".into()));
-        job.runs(Cue::CheckFailed);
+        job.runs(RunReason::CheckFailed);
     }
     job.says("Its stdout");
     job.is_checked(Opinion::Bad("It fails.".into()));
@@ -307,7 +307,7 @@ fn a_note_that_comes_during_the_check_voids_it() {
     job.decides("First");
     job.is_checked(Opinion::Good);
     job.gets_note(1);
-    job.runs(Cue::Note);
+    job.runs(RunReason::Note);
     job.decides("Second");
     assert_eq!((job.step(), job.entry.verification.rounds), (Step::Check, 0));
 }

@@ -2,7 +2,7 @@
 
 use bridge_protocol::TaskStatus;
 
-use super::{Cue, Step};
+use super::{RunReason, Step};
 use crate::{
     entry::{Entry, Opinion, Outcome},
     verdict,
@@ -10,14 +10,14 @@ use crate::{
 
 /// What the worker's owner asks of a change.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Demands {
+pub(crate) struct CheckPolicy {
     pub(crate) has_check: bool,
     pub(crate) has_reviewer: bool,
     pub(crate) fix_rounds: u32,
 }
 
 /// The next step for a job whose agent has come to `outcome`.
-pub(super) fn conclude(entry: &Entry, demands: Demands, mut outcome: Outcome) -> Step {
+pub(super) fn conclude(entry: &Entry, policy: CheckPolicy, mut outcome: Outcome) -> Step {
     let verification = &entry.verification;
     if outcome.status != TaskStatus::Done
         || entry.worktree.is_none()
@@ -26,18 +26,18 @@ pub(super) fn conclude(entry: &Entry, demands: Demands, mut outcome: Outcome) ->
     {
         return Step::Finish(outcome);
     }
-    let may_fix = verification.rounds < demands.fix_rounds;
+    let may_fix = verification.rounds < policy.fix_rounds;
     match &verification.check {
-        None if demands.has_check => return Step::Check,
-        Some(Opinion::Bad(_)) if may_fix => return Step::Run(Cue::CheckFailed),
+        None if policy.has_check => return Step::Check,
+        Some(Opinion::Bad(_)) if may_fix => return Step::Run(RunReason::CheckFailed),
         Some(Opinion::Bad(failure) | Opinion::Missing(failure)) => {
             return Step::Finish(verdict::overrule(outcome, failure));
         }
         Some(Opinion::Good) | None => {}
     }
     match &verification.review {
-        None if demands.has_reviewer => return Step::Review,
-        Some(Opinion::Bad(_)) if may_fix => return Step::Run(Cue::Objections),
+        None if policy.has_reviewer => return Step::Review,
+        Some(Opinion::Bad(_)) if may_fix => return Step::Run(RunReason::Objections),
         Some(Opinion::Bad(words) | Opinion::Missing(words)) => {
             outcome.result += &format!("\n\n{words}")
         }

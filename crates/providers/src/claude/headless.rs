@@ -1,5 +1,7 @@
 //! Runs `claude -p`, and holds it to a run's limits. Left alone, it would trust every folder.
 
+use std::path::Path;
+
 use anyhow::Result;
 use semver::Version;
 use serde_json::{Value, json};

@@ -63,7 +63,7 @@ impl Approval {
             }
         };
         let fence = backticks_beyond(subject, 3);
-        format!("{question}\n\n{fence}\n{}\n{fence}", bridge_text::spelt(subject))
+        format!("{question}\n\n{fence}\n{}\n{fence}", bridge_text::escape_controls(subject))
     }
 }
 

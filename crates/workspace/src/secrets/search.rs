@@ -27,7 +27,8 @@ pub fn find(root: &Path, is_forbidden: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
                 }
                 is_hidden(path) && !is_git_config_without_login(path)
             };
-            if hides(&path) || (kind.is_symlink() && bridge_disk::canonical(&path).is_ok_and(|it| hides(&it)))
+            if hides(&path)
+                || (kind.is_symlink() && bridge_disk::canonical(&path).is_ok_and(|it| hides(&it)))
             {
                 found.push(path);
             } else if kind.is_dir() && !SKIPPED_FOLDERS.iter().any(|name| path.ends_with(name)) {

@@ -20,7 +20,7 @@ const OTHER_SETTINGS: [&str; 3] = [".agent-bridge", ".ccserver", ".env"];
 
 /// Paths start at the top of the worktree.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Furnishings {
+pub(super) struct ExtraFiles {
     /// These count as the run's work only once it has changed them.
     written: BTreeMap<String, Option<Stamp>>,
     /// These never do.
@@ -74,14 +74,14 @@ impl Worktree {
     }
 
     pub(super) fn is_furnished(&self, path: &[u8]) -> bool {
-        let (Furnishings { written, included, .. }, name) =
+        let (ExtraFiles { written, included, .. }, name) =
             (&self.record.furnishings, path.to_str_lossy());
         included.contains(&*name)
             || written.get(&*name).is_some_and(|it| *it == Stamp::of(self.path(), path))
     }
 
     pub(super) fn was_ignored_at_start(&self, path: &Path) -> bool {
-        let Furnishings { ignored, included, .. } = &self.record.furnishings;
+        let ExtraFiles { ignored, included, .. } = &self.record.furnishings;
         included.contains(&*path.to_string_lossy()) || ignored.iter().any(|it| path.starts_with(it))
     }
 

@@ -21,7 +21,7 @@ use crate::transport::rpc::{self, Message};
 const STATELESS: &str = "2026-07-28";
 const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 /// A wait that takes longer is answered with a stream, because Claude Code gives up on a head that takes a minute.
-const PATIENCE: Duration = Duration::from_secs(1);
+const STREAM_AFTER: Duration = Duration::from_secs(1);
 
 pub(in crate::transport) struct DirectCall {
     id: Id<'static>,
@@ -94,7 +94,7 @@ impl DirectCall {
         if !may_wait {
             return rpc::http_answer(Some(answer.await));
         }
-        match timeout(PATIENCE, &mut answer).await {
+        match timeout(STREAM_AFTER, &mut answer).await {
             Ok(text) => rpc::http_answer(Some(text)),
             Err(_) => keep_waiting(answer, token),
         }

@@ -2,9 +2,8 @@
 
 use std::marker::PhantomData;
 
-use bridge_access::Role;
 use bridge_protocol::{
-    Acceptance, Error, Parameters, limits,
+    Acceptance, Error, Parameters, Role, limits,
     params::{Delegate, NewToken, Pause, Update},
 };
 use serde_json::{Value, from_value, json};

@@ -6,8 +6,8 @@ use axum::{
     extract::{Path, State},
     http::StatusCode,
 };
-use bridge_access::{Role, Secret, SignIn};
-use bridge_protocol::{Error, ErrorKind, Name, Parameters, Time, params::NewToken};
+use bridge_access::{Secret, SignIn};
+use bridge_protocol::{Error, ErrorKind, Name, Parameters, Role, Time, params::NewToken};
 use serde::Serialize;
 use utoipa::ToSchema;
 

@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use bridge_protocol::{Acceptance, AgentId, Error, Task, params::Update};
+use bridge_protocol::{Acceptance, AgentId, Error, Role, Task, params::Update};
 use serde::{Deserialize, Serialize};
 
 use super::{ChatTasks, OPEN_TASKS, holder};
@@ -27,7 +27,7 @@ pub(super) struct Accepting {
 impl ChatTasks {
     pub(in crate::chat) async fn ask_here(&self, channel: &Channel) -> Result<String, Error> {
         let me = self.hub.whoami().await?;
-        if !matches!(&*me.role, "member" | "operator") {
+        if !matches!(me.role, Role::Member | Role::Operator) {
             return Err(Error::forbidden(
                 "Only a person accepts work. Put a member's token in GATEWAY_OPERATOR_TOKEN, and restart the gateway.",
             ));

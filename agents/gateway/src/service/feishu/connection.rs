@@ -16,7 +16,7 @@ use url::Url;
 use super::frame::{Frame, Pieces};
 
 /// The longest wait for a handshake, a write or a pong. After it the connection counts as dead.
-const PATIENCE: Duration = Duration::from_secs(20);
+const SOCKET_TIMEOUT: Duration = Duration::from_secs(20);
 /// Feishu may ask for more frequent pings.
 const LONGEST_PING_SECONDS: u64 = 120;
 
@@ -39,8 +39,9 @@ impl Connection {
             .query_pairs()
             .find(|(key, _)| key == "service_id")
             .and_then(|(_, id)| id.parse().ok());
-        let (socket, _) =
-            timeout(PATIENCE, connect_async(url.as_str())).await.context("no handshake")??;
+        let (socket, _) = timeout(SOCKET_TIMEOUT, connect_async(url.as_str()))
+            .await
+            .context("no handshake")??;
         let mut connection = Self {
             socket,
             service: service.unwrap_or(0),
@@ -89,13 +90,13 @@ impl Connection {
             bail!("Feishu did not answer a ping");
         }
         self.awaits_pong = true;
-        self.deadline = Instant::now() + PATIENCE;
+        self.deadline = Instant::now() + SOCKET_TIMEOUT;
         self.send(Frame::ping(self.service)).await
     }
 
     async fn send(&mut self, frame: Frame) -> anyhow::Result<()> {
         let sent = self.socket.send(Message::binary(frame.encode_to_vec()));
-        Ok(timeout(PATIENCE, sent).await.context("Feishu stopped reading")??)
+        Ok(timeout(SOCKET_TIMEOUT, sent).await.context("Feishu stopped reading")??)
     }
 
     fn configure(&mut self, config: &Value) {

@@ -1,9 +1,9 @@
 //! The step that delegates a task through the hub, and waits for its result.
 
-use std::time::Duration;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use anyhow::bail;
-use bridge_client::Rest;
+use bridge_client::{Follower, Rest, TaskEvent};
 use bridge_protocol::{
     Call, ErrorKind, Method, Question, QuestionKind, Task, TaskId, TaskStatus, params::Update,
 };
@@ -14,8 +14,6 @@ use crate::{
     pipeline::{file::TaskStep, templates::render_within},
     turn::{UserChannel, request_id},
 };
-
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 impl Run<'_> {
     /// A resumed run goes on waiting for the task that it delegated before.
@@ -57,43 +55,35 @@ impl Run<'_> {
 /// Puts each of the task's questions to the user. A question that is answered elsewhere is given
 /// up.
 async fn wait_for_end(hub: &Rest, id: TaskId, user: &UserChannel) -> anyhow::Result<Task> {
-    let mut question = None;
+    let (mut follower, mut question) = (hub.follow(id), None);
     loop {
-        let task = tokio::select! {
-            task = next_change(hub, id, question.as_ref(), user) => task?,
+        let next = tokio::select! {
+            next = end_or_question(&mut follower, user) => next?,
             Err(error) = relay_question(hub, id, question.as_ref(), user) => return Err(error),
         };
-        if task.status.has_ended() {
-            return Ok(task);
+        match next {
+            Break(task) => return Ok(task),
+            Continue(open) => question = open,
         }
-        question = task.question;
     }
 }
 
-/// Polls until the task has ended, or its question is no longer the `known` one. An outage of the
-/// hub is waited out, and the user is told of each outage once.
-async fn next_change(
-    hub: &Rest,
-    id: TaskId,
-    known: Option<&Question>,
+/// Waits until the task has ended, or a question has opened or closed. The user is told of each outage meanwhile.
+async fn end_or_question(
+    follower: &mut Follower,
     user: &UserChannel,
-) -> anyhow::Result<Task> {
-    let has_changed = |task: &Task| {
-        task.status.has_ended() || task.question.as_ref().map(|it| &it.id) != known.map(|it| &it.id)
-    };
-    let mut is_hub_down = false;
+) -> anyhow::Result<ControlFlow<Task, Option<Question>>> {
     loop {
-        match hub.task(id).await {
-            Ok(detail) if has_changed(&detail.task) => return Ok(detail.task),
-            Ok(_) => is_hub_down = false,
-            Err(error) if error.kind != ErrorKind::Unavailable => return Err(error.into()),
-            Err(_) if is_hub_down => {}
-            Err(error) => {
-                is_hub_down = true;
-                user.notify(format!("{error} Still waiting.")).await;
-            }
+        match follower.next().await? {
+            TaskEvent::Ended(detail) => return Ok(Break(detail.task)),
+            TaskEvent::Asked(_, question) => return Ok(Continue(Some(question))),
+            TaskEvent::QuestionClosed => return Ok(Continue(None)),
+            TaskEvent::HubAway(error) => user.notify(format!("{error} Still waiting.")).await,
+            TaskEvent::Logged(_)
+            | TaskEvent::Note(_)
+            | TaskEvent::Changed(_)
+            | TaskEvent::Stalled(_) => {}
         }
-        tokio::time::sleep(POLL_INTERVAL).await;
     }
 }
 

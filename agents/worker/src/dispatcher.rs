@@ -26,10 +26,10 @@ use crate::{
 };
 
 /// How long a worker that starts waits for the hub, before it goes on with the tasks that it holds.
-const FIRST_CONTACT: Duration = Duration::from_secs(5);
+const FIRST_CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const LONGEST_RENEWAL: Duration = Duration::from_secs(30);
 
-pub(crate) struct Crew {
+pub(crate) struct Dispatcher {
     worker: Arc<Worker>,
     slots: Arc<Slots>,
     jobs: HashMap<TaskId, Arc<Job>>,
@@ -46,7 +46,7 @@ pub(crate) struct Crew {
     announced: Option<Arc<str>>,
 }
 
-impl Crew {
+impl Dispatcher {
     pub(crate) fn new(worker: Arc<Worker>) -> Self {
         Self {
             slots: Arc::new(Slots::new(worker.config.jobs, worker.config.shared_slots.clone())),
@@ -65,7 +65,7 @@ impl Crew {
         let worker = self.worker.clone();
         let (mut changes, mut obstacles) = (worker.link.changes(), worker.obstacles.changes());
         let (mut registrations, mut renew_at) = (None, Instant::now());
-        if timeout(FIRST_CONTACT, worker.me()).await.is_err() {
+        if timeout(FIRST_CONNECT_TIMEOUT, worker.me()).await.is_err() {
             worker.journal.tasks().await.into_iter().for_each(|id| self.start(id, None));
         }
         // This lasts from one round to the next, to keep the worker's place in the machine's queue.

@@ -5,7 +5,7 @@ use bridge_protocol::TaskId;
 
 /// Why a run is started.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Cue {
+pub(crate) enum RunReason {
     Start,
     /// The last run was cut short, by a restart or an outage.
     Interrupted,
@@ -20,7 +20,7 @@ pub(crate) enum Cue {
     Objections,
 }
 
-impl Cue {
+impl RunReason {
     /// The first message of a run. `is_resumed` says whether the run goes on with a conversation.
     pub(crate) fn prompt(self, id: TaskId, is_resumed: bool) -> String {
         let news = if is_resumed && self == Self::Start {
@@ -89,7 +89,7 @@ impl Cue {
     }
 
     /// For the log.
-    pub(crate) fn reason(self) -> &'static str {
+    pub(crate) fn in_words(self) -> &'static str {
         match self {
             Self::Start => "on the task",
             Self::Interrupted => "after an interruption",
