@@ -57,6 +57,14 @@ need_from_conda() {
   has "$1" || install_with_conda "$1" "${2:-$1}" "$1"
 }
 
+# need_crate COMMAND CRATE@VERSION: a debug build takes far less time, and is quick enough for these tools.
+need_crate() {
+  PATH=$tools/crates/bin:$PATH
+  has "$1" && return
+  say "Installing $2 from crates.io into target/tools/crates"
+  cargo install --quiet --locked --debug --root "$tools/crates" "$2"
+}
+
 need_mongodb() {
   need_from_conda mongod "mongodb=$conda_mongodb_version"
 }

@@ -70,12 +70,22 @@ pub fn agent_bridge() -> ExitCode {
     if let Some(code) = bridge_process::supervise_if_asked() {
         return code;
     }
-    exit(settings::parse(help::arrange(Cli::command())).and_then(
+    exit(settings::parse(help::arrange(only_wanted(Cli::command()))).and_then(
         |(Cli { command, global }, settings)| {
             global.init(command.open_log()?);
             command.run(settings)
         },
     ))
+}
+
+/// Empties the commands other than the one that is run. Preparing all their flags would take half of the start.
+fn only_wanted(program: clap::Command) -> clap::Command {
+    let first = std::env::args_os().nth(1).and_then(|word| program.find_subcommand(word));
+    let Some(wanted) = first.map(|it| it.get_name().to_owned()) else { return program };
+    program.mut_subcommands(|command| match command.get_name() {
+        name if name == wanted => command,
+        name => clap::Command::new(name.to_owned()),
+    })
 }
 
 pub fn agent_bridge_proxy() -> ExitCode {

@@ -19,11 +19,13 @@ pub(crate) const UPLOAD_OUTAGE_WAIT: Duration = Duration::from_secs(5);
 /// Gives a delegation what the checkout in the current folder has for it, and says what that is.
 pub(crate) async fn add_base(hub: &Rest, params: &mut Delegate) -> anyhow::Result<()> {
     let dir = env::current_dir()?;
-    params.source = checkout::source(&dir).await;
-    if params.source.is_none() {
+    let takes_commits = [("takes_commits", Some("true".into()))];
+    let (source, workers) = tokio::join!(checkout::source(&dir), hub.agents(&takes_commits));
+    params.source = source;
+    if params.source.is_none() || workers.as_ref().is_ok_and(Vec::is_empty) {
         return Ok(());
     }
-    let workers = hub.agents(&[("takes_commits", Some("true".into()))]).await?;
+    let workers = workers?;
     // While a file of rules does not parse, no uncommitted file is sent.
     let rules = SendRules::load(&dir, None).await;
     let may_send =

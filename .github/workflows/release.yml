@@ -1,4 +1,4 @@
-# Builds both programs for each platform. A tag such as v0.1.0 also drafts a release with them.
+# Makes the packages for each platform. A tag such as v0.2.0 also drafts a release with them.
 name: Release
 
 on:
@@ -13,58 +13,62 @@ defaults:
   run:
     shell: bash
 
+env:
+  RUSTUP_TOOLCHAIN: "1.95"
+
 jobs:
   build:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu on offer, because a binary needs at least the glibc that it was built with.
-        include:
-          - { runner: ubuntu-22.04, platform: linux-x86_64 }
-          - { runner: ubuntu-22.04-arm, platform: linux-aarch64 }
-          - { runner: macos-15, platform: macos-aarch64 }
-          - { runner: macos-15-intel, platform: macos-x86_64 }
-          - { runner: windows-2025, platform: windows-x86_64 }
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.runner }}
-    env:
-      NAME: agent-bridge-${{ matrix.platform }}
-      RUSTUP_TOOLCHAIN: "1.95"
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo install --path . --locked --root installed
+      - run: pip install --requirement packaging/requirements.txt
+      - run: scripts/package build
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
-        run: test "$(installed/bin/agent-bridge --version)" = "agent-bridge ${GITHUB_REF_NAME#v}"
-      - name: Pack
-        run: |
-          mkdir archives
-          mv installed/bin "$NAME"
-          cp LICENSE README.md "$NAME"
-          if [[ $RUNNER_OS == Windows ]]; then
-            7z a "archives/$NAME.zip" "$NAME"
-          else
-            tar -czf "archives/$NAME.tar.gz" "$NAME"
-          fi
+        run: test "$("target/$(rustc --print host-tuple)/release/agent-bridge" --version)" = "agent-bridge ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ env.NAME }}
-          path: archives
+          name: ${{ matrix.runner }}
+          path: |
+            target/packages/*.whl
+            target/*/release/agent-bridge*
+            !target/*/release/*.d
 
-  draft:
-    if: github.ref_type == 'tag'
+  pack:
     needs: build
     runs-on: ubuntu-latest
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - uses: actions/download-artifact@v5
         with:
+          path: target
           merge-multiple: true
-      - run: sha256sum agent-bridge-* >SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes --verify-tag agent-bridge-* SHA256SUMS
+      # An artifact does not keep its files' modes.
+      - run: chmod +x target/*/release/agent-bridge*
+      - run: scripts/package pack
+      - uses: actions/upload-artifact@v4
+        with:
+          name: packages
+          path: target/packages
+      - if: github.ref_type == 'tag'
+        run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes --verify-tag target/packages/*
         env:
-          GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}

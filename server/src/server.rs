@@ -5,7 +5,7 @@ use std::{
     io,
     net::{Ipv4Addr, SocketAddr, TcpListener},
     sync::Arc,
-    thread::JoinHandle,
+    thread::{self, JoinHandle},
     time::Duration,
 };
 
@@ -14,6 +14,7 @@ use axum_server::{Handle, tls_rustls::RustlsConfig};
 use bridge_access::{Secret, Site, is_loopback};
 use bridge_protocol::LocalAccess;
 use futures_util::future::{OptionFuture, try_join_all};
+use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -193,6 +194,13 @@ impl Server {
         }
         outcome
     }
+}
+
+/// The async runtime for a hub. It leaves one core to the writer's thread, since threads that take turns on a core
+/// spend much of their time waking each other.
+pub fn runtime() -> io::Result<Runtime> {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    Builder::new_multi_thread().worker_threads(cores.max(2) - 1).enable_all().build()
 }
 
 /// Binds the listener for [`Server::open`]. An error says what to do.

@@ -62,5 +62,5 @@ async fn serve_on_all_cores(
         report.lock().hub = HubState::Serving { url, is_guarded };
         server.run(stop.cancelled()).await
     };
-    tokio::task::spawn_blocking(|| tokio::runtime::Runtime::new()?.block_on(serve)).await?
+    tokio::task::spawn_blocking(|| bridge_server::runtime()?.block_on(serve)).await?
 }
