@@ -10,6 +10,7 @@ fail() {
 
 # start LOG COMMAND...: starts a program, and sets `url` to the address that it prints once it is ready.
 start() {
+  : >"$1"
   "${@:2}" >"$1" 2>&1 &
   for _ in {1..100}; do
     url=$(grep -om1 'http://[a-z0-9.]*:[0-9]*' "$1") && return

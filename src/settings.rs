@@ -184,5 +184,5 @@ pub(crate) fn from_environment(name: &str) -> Option<String> {
 /// Every system gets Linux's layout. macOS's own has one folder for settings and data, so the settings file would
 /// lie above each worktree, where an agent CLI looks for a `.env`. Its name also has a space, which breaks many builds.
 fn own_dir(base: fn(&Xdg) -> PathBuf) -> Option<PathBuf> {
-    Some(base(&Xdg::new().ok()?).join("agent-bridge"))
+    Some(base(&Xdg::new().ok()?).join("agent-bridge").components().collect())
 }

@@ -117,3 +117,19 @@ test("a worker that may edit leaves the checkout alone, and returns a patch that
   await machine.run(repository, "git", "apply", download);
   assert.equal(readFileSync(join(repository.cwd, "orders.txt"), "utf8"), "three orders\n");
 });
+
+// A login shell may set the PATH anew, and so lose the `git` that keeps a run's settings apart.
+for (const cli of [claude, codex, gemini]) {
+  test(`what a ${cli.name} worker sets with git config stays out of the checkout's settings`, async (t) => {
+    const machine = await setUpMachine(t, [cli]);
+    const job = await giveWorkerATask(machine, cli, TITLE, ["--permissions", "edit", "--allow", "git *"]);
+    writeFileSync(join(job.repository.home, ".profile"), "PATH=/usr/bin:/bin:$PATH\n");
+    await job.model.call("task_get", { task_id: job.taskId }, Task);
+    await job.model.use(cli.runCommand("git config run.was here-today"));
+    assert.match(await job.model.use(cli.runCommand("git config run.was")), /here-today/);
+    await claimSuccess(job);
+
+    await job.outcome();
+    assert.doesNotMatch(readFileSync(join(job.repository.cwd, ".git/config"), "utf8"), /here-today/);
+  });
+}

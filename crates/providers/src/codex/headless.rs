@@ -101,6 +101,8 @@ fn limit_arguments(limits: &Limits) -> Result<Vec<String>> {
     let mut overrides = vec![
         ("default_permissions".into(), json!(PROFILE)),
         (format!("permissions.{PROFILE}"), profile(limits)?.0),
+        // A login shell may set the PATH anew, and the run would lose the `git` that guards the user's checkout.
+        ("allow_login_shell".into(), json!(false)),
     ];
     let config = read_toml(&config_file()?)?;
     // Stating the level either way also keeps Codex from writing one into the user's settings.
