@@ -50,6 +50,8 @@ async fn a_changed_recipe_waits_for_approval_and_the_projects_flags_outlast_that
         station.run(&["delegate", "touch a", "--skill", "shell", "--json"]).await.parse().unwrap();
     station.hub.task_reaches(&task, "status", "FAILED").await;
     assert!(!station.run(&["status"]).await.contains("has changed"));
+
+    assert_mentions(station.add("api", &["--", "sh"]).await, "no longer apply: --skill=shell");
 }
 
 #[tokio::test]
