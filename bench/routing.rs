@@ -17,7 +17,9 @@ use crate::{
 const AT_ONCE: usize = 200;
 
 pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
-    let machine = Machine::new().with_env("BRIDGE_HEARTBEAT_TIMEOUT", "1h");
+    let machine = (Machine::new().with_env("BRIDGE_HEARTBEAT_TIMEOUT", "1h"))
+        .with_env("BRIDGE_QUOTA_TASKS", 0)
+        .with_env("BRIDGE_QUOTA_AGENTS", 0);
     let mut hub = Hub::on(machine.with_env("BRIDGE_TASKS_PER_MINUTE", "0")).await;
     let mut sender = hub.agent("sender").await;
     register(&hub, 0..10).await;
