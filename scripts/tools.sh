@@ -68,10 +68,10 @@ need_crate() {
 # Rust with its libraries for macOS and Windows, and their source, and zig. It builds in a directory of its own.
 need_cross_rust() {
   # The oldest version from the project's own on that has both libraries.
-  local version=1.96.0 packages
-  packages=({rust,rust-src,rust-std-aarch64-apple-darwin,rust-std-x86_64-pc-windows-msvc}="$version")
+  local version=1.96.0 parts
+  parts=({rust,rust-src,rust-std-aarch64-apple-darwin,rust-std-x86_64-pc-windows-msvc}"=$version")
   [[ -d $tools/cross/lib/rustlib/src ]] ||
-    install_with_conda cross "${packages[*]} zig=0.15.2 libclang13=20" "Rust for other systems, and zig"
+    install_with_conda cross "${parts[*]} zig=0.15.2 libclang13=20" "Rust for other systems, and zig"
   export PATH=$tools/cross/bin:$PATH CARGO_TARGET_DIR=$tools/cross-target
 }
 
