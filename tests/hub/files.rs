@@ -18,6 +18,11 @@ pub(crate) async fn blobs(hub: &Hub) -> usize {
     hub.machine.shell(count).await.trim().parse().unwrap()
 }
 
+/// On PostgreSQL, the bytes of an upload that is refused or repeated are deleted after the reply.
+async fn only_blobs_stay(hub: &Hub, count: usize) {
+    eventually("unused bytes are cleared away", async || blobs(hub).await == count).await;
+}
+
 pub(crate) async fn upload(
     hub: &Hub,
     query: &str,
@@ -45,7 +50,7 @@ async fn twenty_megabytes_cross_between_two_proxies_and_a_result_comes_back() {
     let params = json!({"title": "T", "to_agent": "api", "files": "data/dump 1.bin", "idempotency_key": "k"});
     let task = web.ok("task_delegate", params.clone()).await;
     assert_eq!(web.ok("task_delegate", params).await["id"], task["id"]);
-    assert_eq!(blobs(&hub).await, 1);
+    only_blobs_stay(&hub, 1).await;
 
     let inbox = api.ok("get_pending_tasks", json!({})).await;
     let path = api_machine.path(&format!("repo/output/{}/dump 1.bin", text(&task["id"])));
@@ -122,7 +127,8 @@ async fn received_files_stay_in_their_folder_and_give_no_orders() {
 async fn a_cut_off_or_altered_upload_leaves_nothing() {
     let hub = Hub::open().await;
     let (status, refusal) = upload(&hub, &format!("name=a&sha256={}", "0".repeat(64)), "x").await;
-    assert_eq!((status, blobs(&hub).await), (400, 0));
+    assert_eq!(status, 400);
+    only_blobs_stay(&hub, 0).await;
     assert_mentions(refusal, "sha256");
 
     let mut stream = tokio::net::TcpStream::connect(("127.0.0.1", hub.port)).await.unwrap();
@@ -131,7 +137,7 @@ async fn a_cut_off_or_altered_upload_leaves_nothing() {
     stream.write_all(&[request.as_bytes(), &[7; 1_000_000]].concat()).await.unwrap();
     eventually("the upload begins", async || blobs(&hub).await == 1).await;
     drop(stream);
-    eventually("it is cleared away", async || blobs(&hub).await == 0).await;
+    only_blobs_stay(&hub, 0).await;
 }
 
 #[cfg(target_os = "linux")]
@@ -145,7 +151,7 @@ async fn a_full_disk_refuses_a_file_clearly_and_leaves_nothing() {
 
     let params = json!({"title": "T", "to_agent": "a", "files": "large"});
     assert_refused(proxy.tool("task_delegate", params).await, "limit", "disk");
-    assert_eq!(blobs(&hub).await, 0);
+    only_blobs_stay(&hub, 0).await;
 }
 
 #[tokio::test]
