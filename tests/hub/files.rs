@@ -151,7 +151,7 @@ async fn a_full_disk_refuses_a_file_clearly_and_leaves_nothing() {
 
     let params = json!({"title": "T", "to_agent": "a", "files": "large"});
     assert_refused(proxy.tool("task_delegate", params).await, "limit", "disk");
-    only_blobs_stay(&hub, 0).await;
+    assert_eq!(blobs(&hub).await, 0);
 }
 
 #[tokio::test]

@@ -42,10 +42,11 @@ export const test = base.extend<{ hubFlags: string; hub: Hub; project: Project }
       if (new URL(request.url()).hostname !== "127.0.0.1") faults.push(`It loaded ${request.url()}`);
     });
     // Vue's errors and breaches of the Content-Security-Policy reach the console.
-    // So do refused requests and outages, which tests cause on purpose.
+    // So do refused requests and outages, which tests cause on purpose, and which can cut off a part that is loading.
     page.on("console", (message) => {
-      const isNetwork = /^(Failed to load resource|WebSocket connection)/.test(message.text());
-      if (message.type() === "error" && !isNetwork) faults.push(message.text());
+      const network =
+        /^(Failed to load resource|WebSocket connection|TypeError: Failed to fetch dynamically)/;
+      if (message.type() === "error" && !network.test(message.text())) faults.push(message.text());
     });
     await use(page);
     expect(faults).toEqual([]);
