@@ -27,8 +27,7 @@ pub(crate) fn find_or_make(
         return Ok((token, false));
     }
     let (token, path) = (Secret::generate("ab_"), token_file(program, data_dir));
-    bridge_disk::create_private_dir(data_dir)
-        .and_then(|()| bridge_disk::write_private(&path, token.reveal()))
+    bridge_disk::create_and_write_private(&path, token.reveal())
         .with_context(|| format!("cannot write {}", path.display()))?;
     Ok((token, true))
 }

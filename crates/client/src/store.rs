@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use anyhow::Context;
-use bridge_disk::{create_private_dir, write_private};
+use bridge_disk::create_and_write_private;
 use bridge_protocol::Format;
 
 const FORMAT_FILE: &str = "format";
@@ -13,8 +13,7 @@ const FORMAT_FILE: &str = "format";
 pub fn create_store(dir: &Path, format: Format) -> anyhow::Result<()> {
     let path = dir.join(FORMAT_FILE);
     if !path.exists() || check_store(dir, format)? < format.0 {
-        create_private_dir(dir)
-            .and_then(|()| write_private(&path, format!("{}\n", format.0)))
+        create_and_write_private(&path, format!("{}\n", format.0))
             .with_context(|| format!("cannot write to {} (BRIDGE_DATA_DIR)", dir.display()))?;
     }
     Ok(())

@@ -9,14 +9,14 @@ use uuid::Uuid;
 
 /// The most UTF-16 units in a text, or in a card's body. A front end must fit that, whatever they are.
 pub(crate) const TEXT_UNITS: usize = 3_500;
-
-pub(crate) fn utf16_len(text: &str) -> usize {
-    text.encode_utf16().count()
-}
 /// The same for a card's title, and for a button's label.
 pub(crate) const LABEL_UNITS: usize = 100;
 /// The largest file or image.
 pub(crate) const FILE_BYTES: u64 = 10_000_000;
+
+pub(crate) fn utf16_len(text: &str) -> usize {
+    text.encode_utf16().count()
+}
 
 /// Takes an event, and has saved it by the time it returns.
 pub(crate) type Receive<'a> = &'a (dyn Fn(Inbound) + Sync);
