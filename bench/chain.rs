@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     guarded_hub::GuardedHub,
-    peer::{Peer, Task, WebSocketPeer},
+    peer::{Link, Peer, Task, WebSocketPeer},
     plan::Plan,
     report::Report,
 };
@@ -30,7 +30,7 @@ async fn cpu_for(length: usize) -> Duration {
     for _ in 0..length {
         let link =
             json!({"title": "A link", "to_agent": to, "parent_task": parent, "depends_on": last});
-        last = Some(sender.call::<Task>("task.delegate", link).await.id);
+        last = Some(sender.link.call::<Task>("task.delegate", link).await.id);
     }
     for _ in 0..length {
         let task = holder.assigned().await;

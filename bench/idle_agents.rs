@@ -30,7 +30,7 @@ pub(crate) async fn measure(plan: &Plan, report: &mut Report) {
     let _newcomer = SsePeer::connect(&hub.as_agent, count + 1).await;
     tokio::time::sleep(DELIVERY_TIME).await;
     let has_news =
-        |agent: &mut SsePeer| tokio::task::unconstrained(agent.session.next_event()).now_or_never();
+        |agent: &mut SsePeer| tokio::task::unconstrained(agent.link.next_event()).now_or_never();
     let told = agents.iter_mut().filter_map(has_news).count();
     report
         .figure(format!("{count} agents on /sse: told of one more"), told as f64, "agents")

@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 
 use crate::{
     guarded_hub::GuardedHub,
-    peer::{Peer, WebSocketPeer},
+    peer::{Link, Peer, WebSocketPeer},
     plan::Plan,
     report::{Report, median},
     subject::Transport,
@@ -63,6 +63,6 @@ async fn log(mut worker: WebSocketPeer, task: String) {
         ticks.tick().await;
         let line = |seq| json!({"seq": seq, "time": chrono::Utc::now(), "kind": "output", "text": "x".repeat(80)});
         let lines: Value = (first..first + LINES_AT_ONCE).map(line).collect();
-        worker.call::<Value>("task.log", json!({"task_id": task, "lines": lines})).await;
+        worker.link.call::<Value>("task.log", json!({"task_id": task, "lines": lines})).await;
     }
 }

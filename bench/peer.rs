@@ -3,13 +3,17 @@
 
 mod broker;
 mod mcp;
+mod methods;
 mod sse;
 mod websocket;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(crate) use self::{broker::Broker, mcp::McpPeer, sse::SsePeer, websocket::WebSocketPeer};
+use self::methods::MethodPeer;
+pub(crate) use self::{
+    broker::Broker, mcp::McpPeer, methods::Link, sse::SsePeer, websocket::WebSocketPeer,
+};
 
 /// The sender or the receiver of a task.
 pub(crate) trait Peer: Send + 'static {

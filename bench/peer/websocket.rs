@@ -7,10 +7,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::{Peer, Registered, Task, delegate_params, register_params, update_params};
+use super::{Link, MethodPeer, Task};
 
-pub(crate) struct WebSocketPeer {
-    id: String,
+pub(crate) type WebSocketPeer = MethodPeer<KeyedSocket>;
+
+pub(crate) struct KeyedSocket {
     socket: WebSocket,
     /// The events that came while a call was waiting for its answer.
     events: VecDeque<Event<Task>>,
@@ -19,12 +20,12 @@ pub(crate) struct WebSocketPeer {
 impl WebSocketPeer {
     pub(crate) async fn connect(endpoint: &Endpoint, number: usize) -> Self {
         let socket = WebSocket::open(endpoint, "/ws_proxy").await.unwrap();
-        let mut peer = Self { id: String::new(), socket, events: VecDeque::new() };
-        peer.id = peer.call::<Registered>("agent.register", register_params(number)).await.id;
-        peer
+        Self::register(KeyedSocket { socket, events: VecDeque::new() }, number).await
     }
+}
 
-    pub(crate) async fn call<T: DeserializeOwned>(&mut self, method: &str, mut params: Value) -> T {
+impl Link for KeyedSocket {
+    async fn call<T: DeserializeOwned>(&mut self, method: &str, mut params: Value) -> T {
         params["idempotency_key"] = Uuid::now_v7().simple().to_string().into();
         self.socket.call(method, &params, |event| self.events.push_back(event)).await.unwrap()
     }
@@ -39,28 +40,5 @@ impl WebSocketPeer {
                 return event.data;
             }
         }
-    }
-}
-
-impl Peer for WebSocketPeer {
-    fn address(&self) -> &str {
-        &self.id
-    }
-
-    async fn delegate(&mut self, to: &str, text: &str) -> String {
-        self.call::<Task>("task.delegate", delegate_params(to, text)).await.id
-    }
-
-    async fn assigned(&mut self) -> Task {
-        self.event("task.assigned").await
-    }
-
-    async fn update(&mut self, task: &Task, status: &str, result: Option<&str>) {
-        let updated: Task = self.call("task.update", update_params(task, status, result)).await;
-        assert_eq!(updated.status, status);
-    }
-
-    async fn result(&mut self, _: &str) -> Task {
-        self.event("task.result").await
     }
 }

@@ -12,7 +12,7 @@ import { codex } from "./clis/codex.ts";
 import { openIdleConversation, openSession } from "./machine/conversation.ts";
 import { bareMachine, setUpMachine } from "./machine/machine.ts";
 
-const RUNS = 11;
+const RUNS = 21;
 /** Lets the CLI finish what follows a turn, so that each run finds it at rest. */
 const REST_MS = 2_000;
 const WISH = "Add GET /orders";
@@ -21,9 +21,11 @@ const WISH = "Add GET /orders";
 type Run = () => Promise<number>;
 
 for (const cli of [claude, codex]) {
-  for (const [name, prepare] of Object.entries({ "Agent Bridge": withBridge, hcom: withHcom })) {
-    const times = await scoped(async (scope) => repeat(await prepare(scope, cli)));
-    const ms = (index: number) => `${Math.round(times[index] ?? NaN)} ms`;
+  const times = await scoped(async (scope) =>
+    takeTurns({ "Agent Bridge": await withBridge(scope, cli), hcom: await withHcom(scope, cli) }),
+  );
+  for (const [name, sorted] of times) {
+    const ms = (index: number) => `${Math.round(sorted[index] ?? NaN)} ms`;
     console.log(`${cli.name}, ${name}: median ${ms((RUNS - 1) / 2)}, from ${ms(0)} to ${ms(RUNS - 1)}`);
   }
 }
@@ -68,13 +70,16 @@ async function timed(send: () => Promise<string>, woken: () => Promise<unknown>)
   return { printed, time: end - start };
 }
 
-async function repeat(run: Run): Promise<number[]> {
-  const times = [];
-  while (times.length < RUNS) {
-    await sleep(REST_MS);
-    times.push(await run());
+/** The rivals alternate, so that a slow minute of the machine falls on both. Gives the times of each, in order. */
+async function takeTurns(rivals: Record<string, Run>): Promise<Map<string, number[]>> {
+  const times = new Map<string, number[]>();
+  for (let round = 0; round < RUNS; round++) {
+    for (const [name, run] of Object.entries(rivals)) {
+      await sleep(REST_MS);
+      times.set(name, [...(times.get(name) ?? []), await run()].sort((a, b) => a - b));
+    }
   }
-  return times.sort((a, b) => a - b);
+  return times;
 }
 
 /** Runs `work`, then undoes what it set up, as the test runner does for a test. */
