@@ -166,7 +166,7 @@ impl Command {
             Self::Project(command) => run_lightly(project::run(command, settings))?,
             Self::Usage(args) => run_lightly(usage::run(args, settings))?,
             Self::Retire(target) => run_lightly(pause::retire(target, settings))?,
-            Self::Serve(args) => bridge_server::runtime()?.block_on(serve::run(*args, settings))?,
+            Self::Serve(args) => run_on_all_cores(serve::run(*args, settings))?,
             Self::Setup(args) => run_lightly(setup::run(args))?,
             Self::Doctor(args) => run_lightly(doctor::run(args, settings))?,
             Self::Worker(args) => run_lightly(worker::run(*args, settings))?,

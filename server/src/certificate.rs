@@ -1,10 +1,9 @@
-//! The certificate that a hub makes for itself. The store keeps it, so that every replica and a
-//! restored backup serve the certificate that clients have pinned.
+//! The certificate that a hub serves: the one in the files that it is given, or one that it makes for itself. The
+//! store keeps that one, so that every replica and a restored backup serve the certificate that clients have pinned.
 
 use std::sync::Arc;
 
 use anyhow::Context;
-use axum_server::tls_rustls::RustlsConfig;
 use rcgen::{CertificateParams, DnType, ExtendedKeyUsagePurpose, KeyPair};
 use rustls::{
     ServerConfig,
@@ -12,8 +11,9 @@ use rustls::{
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
 use sha2::{Digest, Sha256};
+use tokio_rustls::TlsAcceptor;
 
-use crate::store::Store;
+use crate::{TlsFiles, store::Store};
 
 /// The name under which the store keeps the certificate and its key, in PEM.
 const FACT: &str = "tls_identity";
@@ -43,14 +43,32 @@ impl OwnCertificate {
         hex::encode(Sha256::digest(&self.certificate))
     }
 
-    pub(crate) fn into_config(self) -> anyhow::Result<RustlsConfig> {
-        let crypto = CryptoProvider::get_default().context("no TLS provider is installed")?;
-        let config = ServerConfig::builder_with_provider(crypto.clone())
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(vec![self.certificate], self.key)?;
-        Ok(RustlsConfig::from_config(Arc::new(config)))
+    pub(crate) fn into_acceptor(self) -> anyhow::Result<TlsAcceptor> {
+        acceptor(vec![self.certificate], self.key)
     }
+}
+
+pub(crate) fn load(TlsFiles { certificate, key }: &TlsFiles) -> anyhow::Result<TlsAcceptor> {
+    let read = || {
+        let chain = CertificateDer::pem_file_iter(certificate)?.collect::<Result<_, _>>()?;
+        acceptor(chain, PrivateKeyDer::from_pem_file(key)?)
+    };
+    read().with_context(|| {
+        let (certificate, key) = (certificate.display(), key.display());
+        format!("cannot use the certificate {certificate} (BRIDGE_TLS_CERT) with the key {key} (BRIDGE_TLS_KEY)")
+    })
+}
+
+fn acceptor(
+    chain: Vec<CertificateDer<'static>>,
+    key: PrivateKeyDer<'static>,
+) -> anyhow::Result<TlsAcceptor> {
+    let crypto = CryptoProvider::get_default().context("no TLS provider is installed")?;
+    let config = ServerConfig::builder_with_provider(crypto.clone())
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(chain, key)?;
+    Ok(Arc::new(config).into())
 }
 
 fn generate() -> Result<String, rcgen::Error> {

@@ -7,7 +7,6 @@ use bridge_core::{
     AgentRecord, Caller, Channel, Client, Command, ConnectionId, Presence, Reader, State,
 };
 use bridge_protocol::{Agent, AgentId, Error, Message, Name, Push, Task, Time, params::Register};
-use futures_util::{Stream, StreamExt, stream};
 use parking_lot::{Mutex, MutexGuard};
 use sha2::{Digest, Sha256};
 use tokio::sync::Notify;
@@ -145,7 +144,7 @@ impl Connection {
                 Kind::Requests => Channel::Requests,
             },
             principal: self.peer.grant.principal.clone(),
-            ip: self.peer.ip.to_string(),
+            ip: self.peer.ip,
         })
     }
 
@@ -236,15 +235,6 @@ impl Connection {
             tracing::warn!(ip = %self.peer.ip, "closing a connection that does not read");
             self.closed.cancel();
         }
-    }
-
-    /// The frames to write, until the connection is closed.
-    pub(crate) fn frames(self: Arc<Self>) -> impl Stream<Item = Frame> {
-        let closed = self.closed.clone().cancelled_owned();
-        let next = async |connection: Arc<Self>| {
-            Some((connection.outbox.take_all().await.ok()?, connection))
-        };
-        stream::unfold(self, next).flat_map(stream::iter).take_until(closed)
     }
 }
 

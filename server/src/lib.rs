@@ -37,7 +37,7 @@ use chrono::SubsecRound;
 
 pub use bridge_core::Quotas;
 pub use config::{Config, TlsFiles, WebhookConfig};
-pub use server::{Server, listen, runtime};
+pub use server::{Server, listen};
 pub use store::{PostgresUrl, Storage, TokenChange, TokenInfo};
 pub use tokens::{Terms, Tokens};
 pub use transport::routes;

@@ -5,28 +5,25 @@ use std::{
     io,
     net::{Ipv4Addr, SocketAddr, TcpListener},
     sync::Arc,
-    thread::{self, JoinHandle},
-    time::Duration,
+    thread::JoinHandle,
 };
 
 use anyhow::{Context, anyhow, bail};
-use axum_server::{Handle, tls_rustls::RustlsConfig};
 use bridge_access::{Secret, Site, is_loopback};
 use bridge_protocol::LocalAccess;
-use futures_util::future::{OptionFuture, try_join_all};
-use tokio::runtime::{Builder, Runtime};
+use futures_util::future::{BoxFuture, FutureExt, OptionFuture, TryFutureExt, try_join_all};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Config,
     address::Address,
     blobs::Blobs,
-    certificate::OwnCertificate,
+    certificate::{self, OwnCertificate},
     data_dir,
     hub::{Hub, Parts},
     indexer,
     keyring::Keyring,
-    listener::{Admission, load_tls},
+    listener::{Acceptor, Admission, Listener},
     presence,
     publisher::Publisher,
     reserve, retention,
@@ -39,8 +36,6 @@ use crate::{
 
 /// The name of the fact by which replicas agree that they are one hub.
 const HUB_ID: &str = "hub_id";
-/// How long requests under way get to finish at shutdown.
-const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A hub that is ready to serve. Connections queue at its listener until [`Server::run`].
 pub struct Server {
@@ -48,7 +43,7 @@ pub struct Server {
     webhook: Option<Webhook>,
     site: Site,
     url: String,
-    listeners: Vec<(TcpListener, Option<RustlsConfig>)>,
+    listeners: Vec<Listener>,
     writer_thread: JoinHandle<()>,
     _lock: File,
 }
@@ -63,18 +58,11 @@ impl Server {
                  text; use https, or on a network that you trust add --plain-http"
             );
         }
-        let tls = match &config.tls {
-            Some(files) => Some(load_tls(files).await?),
-            None => None,
-        };
-        tokio::task::spawn_blocking(move || Self::assemble(config, listener, tls)).await?
+        tokio::task::spawn_blocking(move || Self::assemble(config, listener)).await?
     }
 
-    fn assemble(
-        config: Config,
-        listener: TcpListener,
-        mut tls: Option<RustlsConfig>,
-    ) -> anyhow::Result<Self> {
+    fn assemble(config: Config, listener: TcpListener) -> anyhow::Result<Self> {
+        let mut tls = config.tls.as_ref().map(certificate::load).transpose()?;
         let (address, dir) = (listener.local_addr()?, &config.storage.data_dir);
         data_dir::prepare(dir)?;
         let lock = data_dir::lock(dir)?;
@@ -89,7 +77,7 @@ impl Server {
         if tls.is_none() && !address.ip().is_loopback() {
             let own = OwnCertificate::find_or_make(&store)?;
             pin = Some(own.pin());
-            tls = Some(own.into_config()?);
+            tls = Some(own.into_acceptor()?);
         }
         let public_address = Address::new(&config, address, pin);
 
@@ -97,13 +85,15 @@ impl Server {
         let mut local_address = SocketAddr::from((Ipv4Addr::LOCALHOST, address.port()));
         let takes_local_requests =
             address == local_address || address.ip() == Ipv4Addr::UNSPECIFIED;
-        let mut listeners = vec![(listener, tls)];
+        let listen =
+            |socket, tls| Listener { socket, acceptor: Acceptor { tls, checks_user: !is_guarded } };
+        let mut listeners = vec![listen(listener, tls)];
         if !takes_local_requests {
             // Local programs must not stop working because the hub moved to another address.
             // This listener has the same guard as the main one.
             let loopback = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
             local_address = loopback.local_addr()?;
-            listeners.push((loopback, None));
+            listeners.push(listen(loopback, None));
         }
         // An open hub leaves credentials too, for a system that cannot tell a connection's user.
         let access = LocalAccess {
@@ -165,16 +155,25 @@ impl Server {
     }
 
     /// Serves until `shutdown`, then lets every write under way finish.
-    pub async fn run(self, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
+    pub async fn run(self, shutdown: impl Future<Output = ()> + Send) -> anyhow::Result<()> {
+        self.boxed_run(shutdown.boxed()).await
+    }
+
+    /// A future is compiled in the crate that polls it. Behind this box, all that serves a request is compiled once,
+    /// and at this crate's level of optimisation.
+    #[inline(never)]
+    fn boxed_run(self, shutdown: BoxFuture<()>) -> BoxFuture<anyhow::Result<()>> {
+        self.serve(shutdown).boxed()
+    }
+
+    async fn serve(self, shutdown: BoxFuture<'_, ()>) -> anyhow::Result<()> {
         let Self { hub, webhook, site, url: _, listeners, writer_thread, _lock } = self;
         let router = transport::router(hub.clone(), site);
-        let admission = Admission::new(hub.config.max_connections)
+        let admission = Admission::new(router, hub.config.max_connections)
             .context("cannot raise the limit on open files")?;
-        let handles: Vec<_> = listeners.iter().map(|_| Handle::new()).collect();
-        let listeners = listeners.into_iter().zip(&handles);
-        let serving = try_join_all(listeners.map(|((listener, tls), handle)| {
-            admission.clone().serve(listener, tls, !hub.is_guarded, router.clone(), handle.clone())
-        }));
+        let admission = Arc::new(admission);
+        let serve = |listener: Listener| listener.serve(admission.clone(), hub.stopping.clone());
+        let serving = try_join_all(listeners.into_iter().map(serve)).err_into();
         let lifetime = async {
             let outcome = tokio::select! {
                 () = shutdown => Ok(()),
@@ -182,7 +181,6 @@ impl Server {
             };
             hub.stopping.cancel();
             hub.publisher.connections.close_all();
-            handles.iter().for_each(|handle| handle.graceful_shutdown(Some(SHUTDOWN_TIMEOUT)));
             outcome
         };
         let outcome = tokio::try_join!(serving, lifetime).map(drop);
@@ -194,13 +192,6 @@ impl Server {
         }
         outcome
     }
-}
-
-/// The async runtime for a hub. It leaves one core to the writer's thread, since threads that take turns on a core
-/// spend much of their time waking each other.
-pub fn runtime() -> io::Result<Runtime> {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    Builder::new_multi_thread().worker_threads(cores.max(2) - 1).enable_all().build()
 }
 
 /// Binds the listener for [`Server::open`]. An error says what to do.

@@ -16,7 +16,7 @@ mod watch;
 mod websocket;
 mod weight;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use axum::{
     Json, Router,
@@ -25,7 +25,7 @@ use axum::{
     middleware::{from_fn, from_fn_with_state},
     routing::{MethodRouter, get, on},
 };
-use bridge_access::{Site, authenticate, page, trace_requests};
+use bridge_access::{Site, page, trace_and_check};
 use serde_json::json;
 
 use crate::hub::Hub;
@@ -69,8 +69,7 @@ pub(crate) fn router(hub: Hub, site: Site) -> Router {
         .merge(rest::router())
         .method_not_allowed_fallback((StatusCode::METHOD_NOT_ALLOWED, Json(no_route.clone())))
         .fallback((StatusCode::NOT_FOUND, Json(no_route)))
-        // Each call of `layer` boxes all that is inside it, which every request then clones.
-        .layer((from_fn_with_state(hub.keyring.clone(), authenticate), from_fn(meter::count)))
+        .layer(from_fn_with_state(hub.keyring.clone(), meter::admit))
         .merge(mount(public()));
     // A reverse proxy may pass the prefix on or strip it, and local clients come without it.
     let routes = match hub.config.prefix() {
@@ -80,7 +79,7 @@ pub(crate) fn router(hub: Hub, site: Site) -> Router {
             .nest(prefix, routes.clone())
             .merge(routes),
     };
-    trace_requests(routes.layer(from_fn_with_state(Arc::new(site), Site::check)).with_state(hub))
+    trace_and_check(routes.with_state(hub), site)
 }
 
 fn route<T: 'static>(method: Method, path: &'static str, handler: impl Handler<T, Hub>) -> Route {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bridge_server::{Server, listen};
-use tokio::time::sleep;
+use tokio::{runtime::Runtime, time::sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -62,5 +62,5 @@ async fn serve_on_all_cores(
         report.lock().hub = HubState::Serving { url, is_guarded };
         server.run(stop.cancelled()).await
     };
-    tokio::task::spawn_blocking(|| bridge_server::runtime()?.block_on(serve)).await?
+    tokio::task::spawn_blocking(|| Runtime::new()?.block_on(serve)).await?
 }

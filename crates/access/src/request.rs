@@ -12,11 +12,13 @@ use axum::{
     middleware::{Next, from_fn},
     response::Response,
 };
-use tower_http::{catch_panic::CatchPanicLayer, trace::TraceLayer};
+use tower_http::{
+    catch_panic::CatchPanicLayer, trace::TraceLayer, validate_request::ValidateRequestHeaderLayer,
+};
 use tracing::{Instrument, Span, field};
 use uuid::Uuid;
 
-use crate::refuse;
+use crate::{Site, refuse, site::SiteCheck};
 
 const ID_HEADER: HeaderName = HeaderName::from_static("x-request-id");
 
@@ -25,8 +27,9 @@ tokio::task_local! {
     static REQUEST_ID: Option<Uuid>;
 }
 
-/// Wraps every route that `router` has so far. Call this last, so that refusals get an id too.
-pub fn trace_requests(router: Router) -> Router {
+/// Wraps every route that `router` has so far, and lets in only the requests that `site` accepts. Call this last,
+/// so that every refusal gets an id too.
+pub fn trace_and_check(router: Router, site: Site) -> Router {
     let trace = TraceLayer::new_for_http()
         .make_span_with(request_span)
         .on_request(())
@@ -38,7 +41,9 @@ pub fn trace_requests(router: Router) -> Router {
     let catch_panic = CatchPanicLayer::custom(|panic| {
         refuse(StatusCode::INTERNAL_SERVER_ERROR, "unavailable", &report_panic(panic))
     });
-    router.layer((from_fn(assign_id), trace, catch_panic))
+    let check = ValidateRequestHeaderLayer::custom(SiteCheck(site.into()));
+    // Each call of `layer` boxes all that is inside it, which every request then clones.
+    router.layer((from_fn(assign_id), trace, catch_panic, check))
 }
 
 /// Logs the `detail` of a failure, and returns the `public` message with the id under which an
@@ -127,8 +132,13 @@ mod tests {
             .with_writer(log.reopen().unwrap());
         let _subscribed = tracing::subscriber::set_default(subscriber.finish());
 
-        let request = Request::get(uri).header(ID_HEADER, "chosen").body(Body::empty()).unwrap();
-        let (head, body) = trace_requests(routes).call(request).await.unwrap().into_parts();
+        let request = Request::get(uri)
+            .header("host", "localhost")
+            .header(ID_HEADER, "chosen")
+            .body(Body::empty())
+            .unwrap();
+        let (head, body) =
+            trace_and_check(routes, Site::Open).call(request).await.unwrap().into_parts();
         let body = String::from_utf8(to_bytes(body, usize::MAX).await.unwrap().into()).unwrap();
         let id = head.headers[ID_HEADER].to_str().unwrap().into();
         (head.status, id, body, std::fs::read_to_string(log.path()).unwrap())

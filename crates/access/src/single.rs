@@ -6,9 +6,9 @@ use std::{io, path::Path, sync::Arc};
 
 use axum::{
     Json, Router,
-    extract::State,
+    extract::{Request, State},
     http::{HeaderMap, StatusCode, header::SET_COOKIE},
-    middleware::from_fn_with_state,
+    middleware::{Next, from_fn_with_state},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use self::sign_ins::SignIns;
 use crate::{
     Channel, Credential, Denial, Keyring, Secret, SignIn, Site, authenticate, page, refuse,
-    report_failure, sign_in_cookie, sign_out_cookie, trace_requests,
+    report_failure, sign_in_cookie, sign_out_cookie, trace_and_check,
 };
 
 /// What a request that was let in carries.
@@ -55,16 +55,15 @@ impl SingleToken {
     /// Builds the listener's whole router, with `/sign-in`, `/health` and request tracing.
     /// `page_files` are the routes of a web page's files, which are compressed and need no token.
     pub fn guard(self, guarded: Router, page_files: Router) -> Router {
-        let site = Arc::new(self.site.clone());
+        let site = self.site.clone();
         let keyring = Arc::new(self);
         let router = guarded
             .route("/sign-in", post(sign_in).delete(sign_out).with_state(keyring.clone()))
             .fallback(async || refuse(StatusCode::NOT_FOUND, "invalid_params", "No such route."))
-            .layer(from_fn_with_state(keyring, authenticate))
+            .layer(from_fn_with_state(keyring, admit))
             .merge(page_files.layer(page::compression()))
-            .route("/health", get(Json(serde_json::json!({"status": "ok"}))))
-            .layer(from_fn_with_state(site, Site::check));
-        trace_requests(router)
+            .route("/health", get(Json(serde_json::json!({"status": "ok"}))));
+        trace_and_check(router, site)
     }
 
     fn sign_ins(program: &str, token: &Secret, data_dir: &Path) -> SignIns {
@@ -111,6 +110,16 @@ fn unavailable(error: io::Error) -> Response {
     let public = format!("Cannot keep sessions in the data directory: {}.", error.kind());
     let message = report_failure(&public, format_args!("cannot keep sessions: {error}"));
     refuse(StatusCode::SERVICE_UNAVAILABLE, "unavailable", &message)
+}
+
+async fn admit(
+    State(keyring): State<Arc<SingleToken>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, Response> {
+    let grant = authenticate(&*keyring, &mut request).await?;
+    request.extensions_mut().insert(grant);
+    Ok(next.run(request).await)
 }
 
 impl Keyring for SingleToken {

@@ -4,11 +4,12 @@
 use std::{net::IpAddr, sync::Arc};
 
 use axum::{
-    extract::{Request, State},
+    body::Body,
+    extract::Request,
     http::{HeaderValue, StatusCode, header},
-    middleware::Next,
     response::Response,
 };
+use tower_http::validate_request::ValidateRequest;
 use url::{Host, Url};
 
 use crate::refuse;
@@ -38,6 +39,18 @@ impl Channel {
     }
 }
 
+/// Answers 403 to a request that the site does not accept.
+#[derive(Clone)]
+pub(crate) struct SiteCheck(pub(crate) Arc<Site>);
+
+impl ValidateRequest<Body> for SiteCheck {
+    type ResponseBody = Body;
+
+    fn validate(&mut self, request: &mut Request) -> Result<(), Response> {
+        self.0.admit(request).map_err(|reason| refuse(StatusCode::FORBIDDEN, "forbidden", reason))
+    }
+}
+
 impl Site {
     /// A listener at `address` whose every request carries a token.
     pub fn guarded(address: IpAddr, public_url: Option<Url>, plain_http: bool) -> Self {
@@ -47,14 +60,6 @@ impl Site {
             None => address.is_loopback(),
         };
         Self::Guarded { public_url, plain_http: plain_http || is_shielded }
-    }
-
-    /// Middleware that answers 403 to a request that this site does not accept.
-    pub async fn check(State(site): State<Arc<Self>>, request: Request, next: Next) -> Response {
-        match site.admit(&request) {
-            Ok(()) => next.run(request).await,
-            Err(reason) => refuse(StatusCode::FORBIDDEN, "forbidden", reason),
-        }
     }
 
     fn admit(&self, request: &Request) -> Result<(), &'static str> {

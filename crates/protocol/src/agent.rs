@@ -47,8 +47,10 @@ pub struct Agent {
     pub capabilities: Capabilities,
     /// The oldest task that it has started and not ended.
     pub current_task: Option<TaskId>,
+    #[serde(serialize_with = "crate::write_time")]
     #[schema(value_type = String, format = DateTime)]
     pub last_heartbeat: Time,
+    #[serde(serialize_with = "crate::write_time")]
     #[schema(value_type = String, format = DateTime)]
     pub connected_at: Time,
     /// The name of the token that registered it.

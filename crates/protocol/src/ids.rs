@@ -84,7 +84,9 @@ ids! {
 fn encode(prefix: &str, key: i64) -> String {
     let digit = |place: u32| DIGITS.as_bytes()[(key >> (5 * place)) as usize % 32] as char;
     let places = key.max(1).ilog(32) + 1;
-    prefix.chars().chain((0..places).rev().map(digit)).collect()
+    let mut text = String::with_capacity(16) + prefix;
+    text.extend((0..places).rev().map(digit));
+    text
 }
 
 fn decode(prefix: &str, text: &str) -> Option<i64> {

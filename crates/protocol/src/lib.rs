@@ -43,7 +43,7 @@ pub use format::{Format, Unreadable};
 pub use ids::{AgentId, FileId, MessageId, TaskId};
 pub use inbox::{Acknowledged, Inbox, Message, MessageReceipt, Receipts, Waited};
 pub use input::{Parameters, Seconds};
-pub use json::to_json;
+pub use json::{to_json, write_time};
 pub use landing::{Land, Landing, LandingState};
 pub use local::LocalAccess;
 pub use log::{LogKind, LogLine, LogPage, Logged};

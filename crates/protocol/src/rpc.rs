@@ -27,9 +27,7 @@ impl Message {
                 return Err(ErrorObject::owned(ErrorCode::ParseError.code(), reason, None::<()>));
             }
         };
-        let id = (message.get("id").map(Id::deserialize).transpose())
-            .map_err(|_| invalid_request("`id` must be a string, or a whole number from 0 up."))?
-            .map(Id::into_owned);
+        let id = message.swap_remove("id").map(read_id).transpose()?;
         let method = match message.swap_remove("method") {
             Some(Value::String(method)) => Some(method),
             None if message.contains_key("result") || message.contains_key("error") => None,
@@ -72,6 +70,16 @@ impl Message {
         let info = info.unwrap_or(&self.params["_meta"]["io.modelcontextprotocol/clientInfo"]);
         Name::nearest(info["name"].as_str()?)
     }
+}
+
+fn read_id(id: Value) -> Result<Id<'static>, ErrorObjectOwned> {
+    let id = match id {
+        Value::Null => Some(Id::Null),
+        Value::Number(number) => number.as_u64().map(Id::Number),
+        Value::String(text) => Some(Id::Str(text.into())),
+        Value::Bool(_) | Value::Array(_) | Value::Object(_) => None,
+    };
+    id.ok_or_else(|| invalid_request("`id` must be a string, or a whole number from 0 up."))
 }
 
 /// Serializes the answer to the request with this id.

@@ -107,16 +107,20 @@ pub struct Task {
     /// The agent that a worker runs for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ran_with: Option<RanWith>,
+    #[serde(serialize_with = "crate::write_time")]
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
+    #[serde(serialize_with = "crate::write_time")]
     #[schema(value_type = String, format = DateTime)]
     pub updated_at: Time,
     /// When its latest attempt began.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(serialize_with = "crate::write_time")]
     #[schema(value_type = Option<String>, format = DateTime)]
     pub started_at: Option<Time>,
     /// A task from format 1 has neither time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(serialize_with = "crate::write_time")]
     #[schema(value_type = Option<String>, format = DateTime)]
     pub ended_at: Option<Time>,
 }

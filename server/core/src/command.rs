@@ -1,5 +1,7 @@
 //! What can be asked of the rules, and by whom.
 
+use std::net::IpAddr;
+
 use bridge_protocol::{AgentId, FileId, InboxId, TaskId, Time, Title, params};
 
 use crate::{Channel, ConnectionId, FileRecord, Principal, StoredWait};
@@ -37,7 +39,7 @@ pub struct Client {
     pub connection: ConnectionId,
     pub channel: Channel,
     pub principal: Principal,
-    pub ip: String,
+    pub ip: IpAddr,
 }
 
 #[derive(Clone, Debug)]

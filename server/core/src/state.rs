@@ -70,7 +70,8 @@ pub struct State {
     router: Router,
     scheduler: Scheduler,
 
-    open_tasks: HashMap<TaskId, TaskRecord>,
+    /// Boxed, because a table has up to twice as many slots as entries.
+    open_tasks: HashMap<TaskId, Box<TaskRecord>>,
     sent: Groups<AgentId, TaskId>,
     assigned: Groups<AgentId, TaskId>,
     started: Groups<AgentId, TaskId>,
@@ -140,7 +141,11 @@ impl State {
         if let Some(task) = decision.reviewed {
             self.scheduler.unmark(task);
         }
-        decision.agents.iter().for_each(|record| self.put_agent(record.clone()));
+        for record in &decision.agents {
+            if !self.roster.take_status_of(record) {
+                self.put_agent(record.clone());
+            }
+        }
         for record @ TaskRecord { task, .. } in &decision.tasks {
             if let Some(sender) = task.from_agent
                 && is_new(task.id.0, self.counters)
@@ -215,7 +220,7 @@ impl State {
     }
 
     pub(crate) fn open_task(&self, id: TaskId) -> Option<&TaskRecord> {
-        self.open_tasks.get(&id)
+        self.open_tasks.get(&id).map(Box::as_ref)
     }
 
     /// How much of its quota on open tasks a token has used.
@@ -225,7 +230,7 @@ impl State {
 
     /// An agent's open tasks, oldest first.
     pub(crate) fn assigned_to(&self, agent: AgentId) -> impl Iterator<Item = &TaskRecord> {
-        self.assigned.get(&agent).map(|id| &self.open_tasks[&id])
+        self.assigned.get(&agent).map(|id| &*self.open_tasks[&id])
     }
 
     pub(crate) fn started_by(&self, agent: AgentId) -> impl Iterator<Item = TaskId> + use<'_> {
@@ -298,7 +303,7 @@ impl State {
             self.scheduler.mark(self.followers.get(&id));
         } else {
             self.index_task(&record, true);
-            self.open_tasks.insert(id, record);
+            self.open_tasks.insert(id, record.into());
         }
         for agent in old.and_then(|old| old.task.to_agent).into_iter().chain(new_agent) {
             self.router.set_load(agent, self.assigned.len(&agent));

@@ -26,6 +26,9 @@ use super::{
 /// A database up to this size is checked whole when it is opened. Checking a larger database would
 /// take too long, so damage there shows only when it is read.
 const CHECKED_BYTES: u64 = 32 << 20;
+/// The log is merged into the database when it has this many pages of 4 KiB. Commits rewrite the same few pages, so
+/// a merge of a longer log takes little longer, and writes wait for fewer merges.
+const LOG_PAGES: i32 = 4000;
 /// How long a write waits for `agent-bridge token`, or that command for the hub.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -86,6 +89,7 @@ impl Sqlite {
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.set_prepared_statement_cache_capacity(64);
         db.pragma_update(None, "synchronous", "FULL")?;
+        db.pragma_update(None, "wal_autocheckpoint", LOG_PAGES)?;
         // Without this, a sync on macOS stops at the drive's cache.
         db.pragma_update(None, "fullfsync", true)?;
         Ok(Self(db))

@@ -1,7 +1,7 @@
 //! What the HTTP routes share: the caller, the query and the body of a request, and an error as a
 //! response.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{borrow::Cow, net::SocketAddr, time::Duration};
 
 use axum::{
     Json,
@@ -13,6 +13,7 @@ use axum::{
 use bridge_protocol::{Error, ErrorKind, Parameters, limits, params::Register};
 use futures_util::StreamExt;
 use serde_json::{Map, Value};
+use url::form_urlencoded;
 
 use super::weight::ARRIVAL_TIMEOUT;
 use crate::{connection::Peer, grant::Grant};
@@ -60,8 +61,16 @@ impl<S: Sync> FromRequestParts<S> for Peer {
 
 /// Turns a URL's query into arguments, which are then parsed as leniently as any others.
 pub(super) fn query(uri: &Uri) -> Map<String, Value> {
-    let pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
-    pairs.map(|(name, value)| (name.into_owned(), value.into())).collect()
+    pairs(uri).map(|(name, value)| (name.into_owned(), value.into())).collect()
+}
+
+/// The value of one of a query's parameters. As in [`query`], the last one of that name counts.
+pub(super) fn parameter<'a>(uri: &'a Uri, name: &str) -> Option<Cow<'a, str>> {
+    pairs(uri).filter(|(key, _)| key == name).last().map(|(_, value)| value)
+}
+
+fn pairs(uri: &Uri) -> form_urlencoded::Parse<'_> {
+    form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
 }
 
 /// Takes the body that the middleware `read_whole` has buffered, which neither waits nor copies.
@@ -96,9 +105,10 @@ fn cut_off(error: axum::Error) -> HttpError {
 
 /// Reads the registration in `?agent=NAME&project=P`.
 fn url_registration(uri: &Uri) -> Result<Option<Register>, Error> {
-    let mut query = query(uri);
-    let Some(name) = query.remove("agent").filter(|name| name != "") else { return Ok(None) };
-    let project = query.remove("project").unwrap_or_default();
+    let Some(name) = parameter(uri, "agent").filter(|name| !name.is_empty()) else {
+        return Ok(None);
+    };
+    let (name, project) = (name.into(), parameter(uri, "project").into());
     Register::parse(Map::from_iter([("name".into(), name), ("project".into(), project)])).map(Some)
 }
 

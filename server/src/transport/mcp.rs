@@ -4,7 +4,12 @@
 
 mod direct;
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{
+    panic::AssertUnwindSafe,
+    pin::{Pin, pin},
+    sync::Arc,
+    time::Duration,
+};
 
 use axum::{body::Body, extract::Request, response::Response};
 use bridge_access::{RequestScope, Secret, report_panic};
@@ -128,7 +133,7 @@ impl Handler {
             .disable_allowed_hosts();
         let sessions = Arc::new(NeverSessionManager::default());
         let service = StreamableHttpService::new(move || Ok(self.clone()), sessions, config);
-        service.handle(request).await.map(Body::new)
+        Box::pin(service.handle(request)).await.map(Body::new)
     }
 
     /// The key that the reply to `method` must hand to the model, if any.
@@ -168,11 +173,11 @@ impl Handler {
         call: Result<Call, Error>,
         beside: impl Future<Output = ()>,
     ) -> CallToolResult {
-        let work = async {
+        let work = pin!(async {
             let call = call?;
             let key = self.new_key(call.request.method());
             operations::call_tool(&self.hub, &self.connection, call, key).await
-        };
+        });
         match self.unless_cancelled(id, work, beside).await {
             Ok(text) => tool_result(text, false),
             Err(error) => tool_result(tools::failure(&error), true),
@@ -180,11 +185,11 @@ impl Handler {
     }
 
     /// Runs the request with this id, in JSON, until it is done, the client cancels it or `beside` ends. A cancelled
-    /// fetch marks nothing as read.
+    /// fetch marks nothing as read. `work` is borrowed, since each future that took it would hold a copy of it.
     async fn unless_cancelled<T>(
         &self,
         id: String,
-        work: impl Future<Output = Result<T, Error>>,
+        work: Pin<&mut impl Future<Output = Result<T, Error>>>,
         beside: impl Future<Output = ()>,
     ) -> Result<T, Error> {
         let request = self.connection.begin_request(id);
@@ -297,7 +302,7 @@ impl ServerHandler for Handler {
             return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None));
         };
         let call = method.parse(params.unwrap_or_default()).map_err(protocol_error)?;
-        let work = operations::call(&self.hub, &self.connection, call);
+        let work = pin!(operations::call(&self.hub, &self.connection, call));
         let id = json!(context.id).to_string();
         let reply = self
             .unless_cancelled(id, work, context.ct.cancelled())

@@ -8,26 +8,26 @@ use std::{
 };
 
 use axum::{
-    Extension,
     body::{Body, Bytes, HttpBody},
-    extract::Request,
+    extract::{Request, State},
     http::StatusCode,
     middleware::Next,
     response::Response,
 };
+use bridge_access::authenticate;
 use bridge_protocol::{Error, limits};
 use http_body::{Frame, SizeHint};
 
 use super::http::HttpError;
 use crate::{
     account::{Account, Claim, Reservation},
-    grant::Grant,
+    keyring::Keyring,
 };
 
 /// The HTTP library may copy what it is given into a buffer that never shrinks, so it is given no more at a time.
 const PIECE_BYTES: usize = 32 << 10;
 
-/// A request's place among its token's connections. A WebSocket keeps it after the response.
+/// A request's place among its token's connections. A stream or a WebSocket keeps it after the response.
 #[derive(Clone)]
 pub(super) struct ConnectionPermit {
     _claim: Arc<Claim>,
@@ -65,13 +65,17 @@ impl<B: AsRef<[u8]>> AsRef<[u8]> for Counted<B> {
     }
 }
 
-pub(super) async fn count(
-    Extension(Grant { account, .. }): Extension<Grant>,
+/// Middleware that lets in a request whose token is valid and has a connection to spare, and gives it its grant.
+pub(super) async fn admit(
+    State(keyring): State<Arc<Keyring>>,
     mut request: Request,
     next: Next,
-) -> Result<Response, HttpError> {
+) -> axum::response::Result<Response> {
+    let grant = authenticate(&*keyring, &mut request).await?;
+    let account = grant.account.clone();
     let claim =
         account.connect().map_err(|error| HttpError(StatusCode::TOO_MANY_REQUESTS, error))?;
+    request.extensions_mut().insert(grant);
     let permit = ConnectionPermit { _claim: claim.into() };
     request.extensions_mut().insert(permit.clone());
     let response = next.run(request).await;

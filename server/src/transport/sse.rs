@@ -1,65 +1,124 @@
 //! `/sse` with `/messages`: MCP's first HTTP transport, which plain curl can use too.
 
-use std::{convert::Infallible, time::Duration};
+use std::{io, time::Duration};
 
 use axum::{
+    Extension,
     body::{Body, Bytes},
     extract::State,
     http::Uri,
-    response::{IntoResponse, Response, Sse, sse::Event},
+    response::{IntoResponse, Response},
 };
 use bridge_access::{RequestScope, Secret};
 use bridge_protocol::Push;
-use futures_util::{Stream, StreamExt, stream};
 use serde_json::json;
-use tokio::time::{Instant, MissedTickBehavior, interval_at};
-use tokio_stream::wrappers::IntervalStream;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt, BufWriter},
+    time::{Instant, Interval, MissedTickBehavior, interval_at, timeout},
+};
 
 use super::{
     batch::Batch,
-    http::{query, read_body},
+    http::{parameter, read_body},
     mcp::{Handler, Identity},
+    meter::ConnectionPermit,
     rpc::{self, Message, RpcError},
 };
 use crate::{
-    connection::{Frame, Kind, Peer},
+    connection::{Connection, Frame, Kind, Peer},
     hub::Hub,
+    listener::{Socket, take_socket},
     to_json,
 };
 
 /// Claude Code drops a stream that stays silent for five minutes, and reverse proxies after as little as 30 s.
 const KEEP_ALIVE: Duration = Duration::from_secs(25);
+/// How long the client gets to take the end of its stream.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub(super) async fn open(State(hub): State<Hub>, peer: Peer) -> impl IntoResponse {
+pub(super) async fn open(
+    State(hub): State<Hub>,
+    Extension(permit): Extension<ConnectionPermit>,
+    peer: Peer,
+) -> Response {
     let secret = Secret::generate("");
     let session_id = secret.reveal();
-    let endpoint = format!("{}/messages?session_id={session_id}", hub.config.prefix());
     let greeting = [
-        event("endpoint", endpoint),
-        event("session", to_json(&json!({"session_id": session_id}))),
+        ("endpoint", format!("{}/messages?session_id={session_id}", hub.config.prefix())),
+        ("session", json!({"session_id": session_id}).to_string()),
     ];
-
     let guard = hub.open_stream(session_id, Kind::Sse, &peer);
-    let closed = guard.connection.closed.clone().cancelled_owned();
-    let frames = guard.connection.clone().frames().enumerate().map(move |(sent, frame)| {
-        let _while_streaming = &guard;
-        match frame {
-            Frame::Task(push, task) => event(push.as_str(), to_json(&task)),
-            Frame::Superseded(agent) => event(Push::Superseded.as_str(), to_json(&agent)),
-            Frame::Message(message) => event(Push::Message.as_str(), to_json(&message)),
-            Frame::Rpc(text) => event("message", text),
-            Frame::Ping => {
-                let ping =
-                    json!({"jsonrpc": "2.0", "id": format!("ping-{sent}"), "method": "ping"});
-                event("message", to_json(&ping))
-            }
+    let mut response = [
+        ("content-type", "text/event-stream"),
+        ("cache-control", "no-cache"),
+        // Without this header nginx holds events back until its buffer is full.
+        ("x-accel-buffering", "no"),
+    ]
+    .into_response();
+    let socket = take_socket(&mut response);
+    tokio::spawn(async move {
+        let Some(mut socket) = socket.await else { return };
+        // Writing fails only when the client has gone.
+        tokio::select! {
+            _ = stream(&guard.connection, &mut socket, greeting) => {}
+            () = guard.connection.closed.cancelled() => {}
         }
+        drop((guard, permit));
+        let _ = timeout(CLOSE_TIMEOUT, socket.shutdown()).await;
     });
-    let events = tokio_stream::StreamExt::merge(frames, keep_alives()).take_until(closed);
-    let events = stream::iter(greeting).chain(events).map(Ok::<_, Infallible>);
-    // Without this header nginx holds events back until its buffer is full.
-    let unbuffered = [("x-accel-buffering", "no")];
-    (unbuffered, Sse::new(events))
+    response
+}
+
+/// Writes a connection's events until its client goes, or falls too far behind.
+async fn stream(
+    connection: &Connection,
+    socket: &mut Socket,
+    greeting: [(&'static str, String); 2],
+) -> io::Result<()> {
+    write(socket, greeting).await?;
+    let (mut keep_alives, mut pings) = (keep_alives(), 0);
+    loop {
+        tokio::select! {
+            frames = connection.outbox.take_all() => {
+                let Ok(frames) = frames else { return Ok(()) };
+                write(socket, frames.map(|frame| event(frame, &mut pings))).await?;
+            }
+            _ = keep_alives.tick() => {
+                socket.write_all(b":\n\n").await?;
+                socket.flush().await?;
+            }
+            Err(end) = socket.read_u8() => return Err(end),
+        }
+    }
+}
+
+/// Each event is a name and one line of data.
+async fn write(
+    socket: &mut Socket,
+    events: impl IntoIterator<Item = (&'static str, String)>,
+) -> io::Result<()> {
+    let (mut socket, mut events) = (BufWriter::new(socket), events.into_iter());
+    // The iterator may hold a reservation, which must last until the flush.
+    for (name, data) in events.by_ref() {
+        socket.write_all(["event: ", name, "\ndata: "].concat().as_bytes()).await?;
+        socket.write_all(data.as_bytes()).await?;
+        socket.write_all(b"\n\n").await?;
+    }
+    socket.flush().await
+}
+
+fn event(frame: Frame, pings: &mut u64) -> (&'static str, String) {
+    match frame {
+        Frame::Task(push, task) => (push.as_str(), to_json(&task)),
+        Frame::Superseded(agent) => (Push::Superseded.as_str(), to_json(&agent)),
+        Frame::Message(message) => (Push::Message.as_str(), to_json(&message)),
+        Frame::Rpc(text) => ("message", text),
+        Frame::Ping => {
+            *pings += 1;
+            let ping = json!({"jsonrpc": "2.0", "id": format!("ping-{pings}"), "method": "ping"});
+            ("message", to_json(&ping))
+        }
+    }
 }
 
 pub(super) async fn receive(
@@ -69,8 +128,7 @@ pub(super) async fn receive(
     body: Body,
 ) -> Result<Response, RpcError> {
     let body = read_body(body).await?;
-    let session_id = query(&uri).remove("session_id").unwrap_or_default();
-    let id = peer.connection_id(session_id.as_str().unwrap_or_default());
+    let id = peer.connection_id(&parameter(&uri, "session_id").unwrap_or_default());
     let connection = (hub.publisher.connections.get(id))
         .filter(|connection| connection.kind == Kind::Sse && !connection.closed.is_cancelled())
         .ok_or_else(|| {
@@ -128,13 +186,9 @@ async fn answer_batch(handler: Handler, batch: Batch, body: Bytes) -> Option<Str
 
 /// The keep-alives of all streams fall on whole seconds. Waking the hub separately for each of ten
 /// thousand streams costs several times as much as sending their keep-alives.
-fn keep_alives() -> impl Stream<Item = Event> {
+fn keep_alives() -> Interval {
     let past_the_second = Duration::from_nanos(chrono::Utc::now().timestamp_subsec_nanos().into());
     let mut ticks = interval_at(Instant::now() + KEEP_ALIVE - past_the_second, KEEP_ALIVE);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
-    IntervalStream::new(ticks).map(|_| Event::DEFAULT_KEEP_ALIVE)
-}
-
-fn event(name: &str, data: String) -> Event {
-    Event::default().event(name).data(data)
+    ticks
 }

@@ -47,7 +47,11 @@ pub(crate) fn align(
 
 /// Whether `key` is `name` with a typo or two, one word of `name`, or another form of its first word.
 fn is_near(key: &str, name: &str) -> bool {
-    let letters = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
+    let letters = |text: &str| {
+        let mut letters = text.to_lowercase();
+        letters.retain(|it| !matches!(it, '_' | '-' | ' '));
+        letters
+    };
     let (key, whole) = (letters(key), letters(name));
     let typos = if whole.len() > 7 { 2 } else { usize::from(whole.len() > 3) };
     let shares_a_stem = key.get(..6).is_some_and(|stem| whole.starts_with(stem));

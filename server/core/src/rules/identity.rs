@@ -186,7 +186,7 @@ fn new_agent(draft: &mut Draft, client: &Client) -> AgentRecord {
         commits: Vec::new(),
         recipe: None,
         branch: None,
-        ip: client.ip.clone(),
+        ip: client.ip.to_string(),
         machine: None,
         client: None,
         status: AgentStatus::Offline,

@@ -13,7 +13,7 @@ pub(super) fn go_online(draft: &mut Draft, client: &Client, mut record: AgentRec
     record.absent_since = None;
     record.channel = client.channel;
     record.replica = Some(draft.state().policy().replica);
-    record.agent.ip.clone_from(&client.ip);
+    record.agent.ip = client.ip.to_string();
     record.agent.connected_at = draft.now;
     record.agent.last_heartbeat = draft.now;
     let agent = draft.put_agent(record);

@@ -9,7 +9,8 @@ use crate::{AgentRecord, ConnectionId, Scope, fold};
 
 #[derive(Debug, Default)]
 pub struct Roster {
-    agents: HashMap<AgentId, AgentRecord>,
+    /// Boxed, because a table has up to twice as many slots as entries.
+    agents: HashMap<AgentId, Box<AgentRecord>>,
     by_connection: HashMap<ConnectionId, AgentId>,
     /// By token and instance.
     by_instance: HashMap<(String, String), AgentId>,
@@ -26,7 +27,7 @@ pub struct Roster {
 
 impl Roster {
     pub fn agent(&self, id: AgentId) -> Option<&AgentRecord> {
-        self.agents.get(&id)
+        self.agents.get(&id).map(Box::as_ref)
     }
 
     pub fn agent_on(&self, connection: ConnectionId) -> Option<&AgentRecord> {
@@ -35,7 +36,7 @@ impl Roster {
 
     /// In no particular order.
     pub fn agents(&self) -> impl Iterator<Item = &AgentRecord> {
-        self.agents.values()
+        self.agents.values().map(Box::as_ref)
     }
 
     pub(crate) fn agent_of_instance(&self, token: &str, instance: &str) -> Option<&AgentRecord> {
@@ -50,7 +51,7 @@ impl Roster {
     pub(crate) fn agents_named(&self, name: &str) -> impl Iterator<Item = &AgentRecord> {
         let name = fold(name);
         let from_name = self.by_name.range((name.clone(), String::new())..);
-        from_name.take_while(move |((found, _), _)| *found == name).map(|(_, id)| &self.agents[id])
+        from_name.take_while(move |((found, _), _)| *found == name).map(|(_, id)| &*self.agents[id])
     }
 
     pub(crate) fn agents_that_asked_for(
@@ -58,7 +59,7 @@ impl Roster {
         project: &str,
         name: &str,
     ) -> impl Iterator<Item = &AgentRecord> + use<'_> {
-        self.by_asked_name.get(&(fold(name), fold(project))).map(|id| &self.agents[&id])
+        self.by_asked_name.get(&(fold(name), fold(project))).map(|id| &*self.agents[&id])
     }
 
     /// How much of its quota on agents a token has used.
@@ -68,7 +69,7 @@ impl Roster {
 
     /// The agents of a project, online or not.
     pub(crate) fn members(&self, project: &str) -> impl Iterator<Item = &AgentRecord> + use<'_> {
-        self.projects.get(&fold(project)).map(|id| &self.agents[&id])
+        self.projects.get(&fold(project)).map(|id| &*self.agents[&id])
     }
 
     /// The other agents that have this one's owner and project.
@@ -79,7 +80,7 @@ impl Roster {
     }
 
     pub(crate) fn with_skill(&self, skill: &str) -> impl Iterator<Item = &AgentRecord> + use<'_> {
-        self.skills.get(&fold(skill)).map(|id| &self.agents[&id])
+        self.skills.get(&fold(skill)).map(|id| &*self.agents[&id])
     }
 
     pub(crate) fn projects(&self) -> impl Iterator<Item = &str> {
@@ -96,14 +97,14 @@ impl Roster {
 
     /// An agent in a clone of this repository.
     pub(crate) fn agent_in(&self, repository: &Repository, scope: &Scope) -> Option<&AgentRecord> {
-        let relatives = self.repositories.relatives(repository).map(|id| &self.agents[&id]);
+        let relatives = self.repositories.relatives(repository).map(|id| &*self.agents[&id]);
         relatives
             .filter(|record| record.is_in(scope))
             .find(|record| record.repository.as_ref().is_some_and(|it| it.is_same_as(repository)))
     }
 
     pub(crate) fn workers_of(&self, pool: &Pool) -> impl Iterator<Item = &AgentRecord> + use<'_> {
-        self.workers.get(pool).map(|id| &self.agents[&id])
+        self.workers.get(pool).map(|id| &*self.agents[&id])
     }
 
     pub(super) fn insert(&mut self, record: AgentRecord) {
@@ -112,7 +113,15 @@ impl Roster {
         self.by_name.insert(name_key(&record), id);
         self.by_instance.extend(instance_key(&record).map(|key| (key, id)));
         self.by_connection.extend(record.connection.map(|key| (key, id)));
-        self.agents.insert(id, record);
+        self.agents.insert(id, record.into());
+    }
+
+    /// Copies an agent's status and current task, by which nothing is indexed. Returns whether that was all that
+    /// had changed, as it is whenever a task starts or ends.
+    pub(super) fn take_status_of(&mut self, new: &AgentRecord) -> bool {
+        let Some(held) = self.agents.get_mut(&new.agent.id) else { return false };
+        (held.agent.status, held.agent.current_task) = (new.agent.status, new.agent.current_task);
+        **held == *new
     }
 
     pub(super) fn remove(&mut self, id: AgentId) -> Option<AgentRecord> {
@@ -129,7 +138,7 @@ impl Roster {
         {
             self.by_connection.remove(&key);
         }
-        Some(record)
+        Some(*record)
     }
 
     fn group(&mut self, record: &AgentRecord, present: bool) {

@@ -78,7 +78,7 @@ impl World {
             connection,
             channel,
             principal: principal(token),
-            ip: "::1".into(),
+            ip: std::net::Ipv6Addr::LOCALHOST.into(),
         })
     }
 
