@@ -1,5 +1,5 @@
 //! The certificate that a hub serves: the one in the files that it is given, or one that it makes for itself. The
-//! store keeps that one, so that every replica and a restored backup serve the certificate that clients have pinned.
+//! store keeps the latter, so that every replica and a restored backup serve the certificate that clients have pinned.
 
 use std::sync::Arc;
 

@@ -58,7 +58,7 @@ struct Accepted {
 }
 
 impl Listener {
-    /// Serves until `stopping` is cancelled and the requests under way have had their time.
+    /// Serves until `stopping` is cancelled and the connections have had their time to close.
     pub(crate) async fn serve(
         self,
         admission: Arc<Admission>,
@@ -73,7 +73,7 @@ impl Listener {
                 accepted = axum::serve::Listener::accept(&mut socket) => accepted,
             };
             let Some((permit, router)) = admission.admit() else { continue };
-            // Each poll of a token takes its lock, so each connection has its own.
+            // Polling a `CancellationToken` locks it, so each connection gets a child.
             let (acceptor, stopping) = (self.acceptor.clone(), stopping.child_token());
             connections.spawn(async move {
                 let opening = timeout(REQUEST_HEAD_TIMEOUT, acceptor.open(stream, peer, permit));
@@ -85,10 +85,8 @@ impl Listener {
             });
         }
         drop(socket);
-        // Dropping the set ends the connections that are not done in time.
-        let _ =
-            timeout(SHUTDOWN_TIMEOUT, async { while connections.join_next().await.is_some() {} })
-                .await;
+        // Dropping the set then ends the requests that are not done in time.
+        let _ = timeout(SHUTDOWN_TIMEOUT, admission.all_closed()).await;
         Ok(())
     }
 }

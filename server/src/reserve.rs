@@ -7,7 +7,7 @@ use fs4::fs_std::FileExt;
 
 use crate::Storage;
 
-/// Twice the sum of SQLite's log before a checkpoint and the largest commit.
+/// Twice the sum of SQLite's longest log before a checkpoint and the largest commit.
 const RESERVE_BYTES: u64 = 40 << 20;
 
 /// The reserved space is free while this value exists. Dropping it reserves the space again.

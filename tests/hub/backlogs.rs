@@ -124,13 +124,27 @@ async fn a_purge_leaves_nothing_of_a_tasks_texts_and_files() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn on_a_full_disk_a_hub_restarts_and_retention_makes_room() {
+    recover_from_a_full_disk("16m", usize::MAX).await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_hub_with_a_long_log_recovers_from_a_large_disk_that_fills_all_at_once() {
+    // These tasks make a log of some 13 MB, which has had no checkpoint.
+    recover_from_a_full_disk("2g", 28).await;
+}
+
+#[cfg(target_os = "linux")]
+async fn recover_from_a_full_disk(size: &str, most_tasks: usize) {
     let mut hub = Hub::stopped(Machine::new().on_sqlite().with_env("BRIDGE_DATA_DIR", "disk/data"));
     // The disk lasts as long as this namespace does.
-    let script = "mkdir disk; mount -t tmpfs -o size=16m none disk; touch mounted; exec sleep 300";
+    let script = format!(
+        "mkdir disk; mount -t tmpfs -o size={size} none disk; touch mounted; exec sleep 300"
+    );
     let keeper = hub
         .machine
         .command("unshare")
-        .args(["--map-root-user", "--mount", "sh", "-ec", script])
+        .args(["--map-root-user", "--mount", "sh", "-ec", &script])
         .spawn()
         .unwrap();
     eventually("the disk", async || hub.machine.path("mounted").exists()).await;
@@ -150,10 +164,13 @@ async fn on_a_full_disk_a_hub_restarts_and_retention_makes_room() {
     hub.start_with(inside(&hub, "exec agent-bridge serve")).await;
     let mut agent = hub.agent("a").await;
     let large = json!({"title": "T", "to_agent": "a", "description": "x".repeat(200_000)});
-    while let Ok(task) = agent.call("task.delegate", large.clone()).await {
+    for _ in 0..most_tasks {
+        let Ok(task) = agent.call("task.delegate", large.clone()).await else { break };
         agent.call("task.update", json!({"task_id": task["id"], "status": "DONE"})).await.ok();
     }
     hub.kill().await;
+    let shrink = "mount -o remount,size=$(df --output=used -k disk | tail -1 | tr -d ' ')k disk";
+    assert!(inside(&hub, shrink).status().await.unwrap().success());
     inside(&hub, "cat /dev/zero > disk/filler").status().await.unwrap();
 
     hub.start_with(inside(&hub, "BRIDGE_RETENTION=1s exec agent-bridge serve")).await;

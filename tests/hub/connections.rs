@@ -101,6 +101,14 @@ async fn a_stream_keeps_its_place_under_the_cap_until_its_client_goes() {
 }
 
 #[tokio::test]
+async fn asking_for_a_streams_head_opens_no_stream() {
+    let hub = Hub::open().await;
+    let request = "HEAD /sse HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
+    let answer = read_rest(send_raw(&hub, request).await).await;
+    assert!(answer.contains("text/event-stream") && answer.ends_with("\r\n\r\n"), "{answer}");
+}
+
+#[tokio::test]
 async fn a_stream_in_tls_ends_cleanly_when_the_hub_stops() {
     let identity = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
     let machine = Machine::new();

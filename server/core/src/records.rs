@@ -407,7 +407,8 @@ pub struct Counters {
     pub stats: Stats,
 }
 
-/// A record that every step rewrites leaves out what is as usual, so that more rows share a page.
+/// A field at its default is not stored, so more rows fit in a page. The test for new fields sees such a field only
+/// if `populate`, in `tests/hub/backup.rs`, gives it another value.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -17,6 +17,7 @@ const SPARE_DESCRIPTORS: usize = 256;
 
 /// All of a hub's listeners share one of these.
 pub(crate) struct Admission {
+    cap: u32,
     permits: Arc<Semaphore>,
     router: Router,
     refusals: Arc<Semaphore>,
@@ -41,11 +42,17 @@ impl Admission {
         let refusal =
             Router::new().fallback((StatusCode::SERVICE_UNAVAILABLE, headers, Json(error)));
         Ok(Self {
+            cap: cap.try_into().map_err(io::Error::other)?,
             permits: Semaphore::new(cap).into(),
             router,
             refusals: Semaphore::new(MAX_REFUSALS).into(),
             refusal,
         })
+    }
+
+    /// Waits until every admitted socket is closed, also those of streams and WebSockets.
+    pub(super) async fn all_closed(&self) {
+        drop(self.permits.acquire_many(self.cap).await);
     }
 
     /// Takes a permit, and picks the router for the connection: the hub's own, or beyond the limit

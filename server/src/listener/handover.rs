@@ -23,8 +23,8 @@ pub(super) struct Handover {
     recipient: Recipient,
 }
 
-/// Has a 200 with the headers of `response` sent, and yields the socket for its body. The body ends when the socket
-/// is closed. Yields `None` if the client has gone.
+/// Marks `response`, so that the listener sends its headers with the status 200 and then hands the socket over. The
+/// body ends when the socket is closed. The future yields `None` if the client has gone.
 pub(crate) fn take_socket(response: &mut Response) -> impl Future<Output = Option<Socket>> + use<> {
     let (recipient, mut socket) = mpsc::channel(1);
     response.extensions_mut().insert(Recipient(recipient));

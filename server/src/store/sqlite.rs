@@ -26,9 +26,12 @@ use super::{
 /// A database up to this size is checked whole when it is opened. Checking a larger database would
 /// take too long, so damage there shows only when it is read.
 const CHECKED_BYTES: u64 = 32 << 20;
-/// The log is merged into the database when it has this many pages of 4 KiB. Commits rewrite the same few pages, so
-/// a merge of a longer log takes little longer, and writes wait for fewer merges.
-const LOG_PAGES: i32 = 4000;
+/// A checkpoint copies the write-ahead log into the database once the log has this many pages of 4 KiB. Commits
+/// rewrite the same few pages, so a checkpoint of a long log costs little more than one of a short log.
+const LONG_LOG_PAGES: i32 = 4000;
+const SHORT_LOG_PAGES: i32 = 1000;
+/// On a disk with less room than this the log is kept short, or it could fill the disk before its checkpoint.
+const ROOM_FOR_LONG_LOG: u64 = 1 << 30;
 /// How long a write waits for `agent-bridge token`, or that command for the hub.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -89,7 +92,6 @@ impl Sqlite {
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.set_prepared_statement_cache_capacity(64);
         db.pragma_update(None, "synchronous", "FULL")?;
-        db.pragma_update(None, "wal_autocheckpoint", LOG_PAGES)?;
         // Without this, a sync on macOS stops at the drive's cache.
         db.pragma_update(None, "fullfsync", true)?;
         Ok(Self(db))
@@ -142,6 +144,12 @@ impl Sqlite {
         self.0.pragma_update(None, "application_id", kind as i32)?;
         self.0.pragma_update(None, "user_version", format)?;
         Ok(self.commit()?)
+    }
+
+    fn fit_log_to_disk(&self) -> rusqlite::Result<()> {
+        let room = self.0.path().and_then(|path| fs4::available_space(path).ok());
+        let pages = if room >= Some(ROOM_FOR_LONG_LOG) { LONG_LOG_PAGES } else { SHORT_LOG_PAGES };
+        self.0.pragma_update(None, "wal_autocheckpoint", pages)
     }
 
     /// Runs a statement once for each row, and returns the rows for which it changed nothing.
@@ -208,6 +216,7 @@ impl Engine for Sqlite {
     }
 
     fn begin_write(&self) -> Result<(Row, Time)> {
+        self.fit_log_to_disk().map_err(failure)?;
         self.execute("BEGIN IMMEDIATE", &[])?;
         // A newer `agent-bridge token` may have migrated the database since this hub started.
         let mut version = self.0.prepare_cached("PRAGMA user_version").map_err(failure)?;

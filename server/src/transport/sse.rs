@@ -6,7 +6,7 @@ use axum::{
     Extension,
     body::{Body, Bytes},
     extract::State,
-    http::Uri,
+    http::{Method, Uri},
     response::{IntoResponse, Response},
 };
 use bridge_access::{RequestScope, Secret};
@@ -35,12 +35,22 @@ use crate::{
 const KEEP_ALIVE: Duration = Duration::from_secs(25);
 /// How long the client gets to take the end of its stream.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+const HEADERS: [(&str, &str); 3] = [
+    ("content-type", "text/event-stream"),
+    ("cache-control", "no-cache"),
+    // Without this header nginx holds events back until its buffer is full.
+    ("x-accel-buffering", "no"),
+];
 
 pub(super) async fn open(
     State(hub): State<Hub>,
     Extension(permit): Extension<ConnectionPermit>,
+    method: Method,
     peer: Peer,
 ) -> Response {
+    if method == Method::HEAD {
+        return HEADERS.into_response();
+    }
     let secret = Secret::generate("");
     let session_id = secret.reveal();
     let greeting = [
@@ -48,13 +58,7 @@ pub(super) async fn open(
         ("session", json!({"session_id": session_id}).to_string()),
     ];
     let guard = hub.open_stream(session_id, Kind::Sse, &peer);
-    let mut response = [
-        ("content-type", "text/event-stream"),
-        ("cache-control", "no-cache"),
-        // Without this header nginx holds events back until its buffer is full.
-        ("x-accel-buffering", "no"),
-    ]
-    .into_response();
+    let mut response = HEADERS.into_response();
     let socket = take_socket(&mut response);
     tokio::spawn(async move {
         let Some(mut socket) = socket.await else { return };
@@ -75,18 +79,19 @@ async fn stream(
     socket: &mut Socket,
     greeting: [(&'static str, String); 2],
 ) -> io::Result<()> {
-    write(socket, greeting).await?;
+    write(connection, socket, greeting).await?;
     let (mut keep_alives, mut pings) = (keep_alives(), 0);
     loop {
         tokio::select! {
             frames = connection.outbox.take_all() => {
                 let Ok(frames) = frames else { return Ok(()) };
-                write(socket, frames.map(|frame| event(frame, &mut pings))).await?;
+                write(connection, socket, frames.map(|frame| event(frame, &mut pings))).await?;
             }
             _ = keep_alives.tick() => {
                 socket.write_all(b":\n\n").await?;
                 socket.flush().await?;
             }
+            // The client sends nothing more, so this ends only when it closes the connection.
             Err(end) = socket.read_u8() => return Err(end),
         }
     }
@@ -94,12 +99,14 @@ async fn stream(
 
 /// Each event is a name and one line of data.
 async fn write(
+    connection: &Connection,
     socket: &mut Socket,
     events: impl IntoIterator<Item = (&'static str, String)>,
 ) -> io::Result<()> {
     let (mut socket, mut events) = (BufWriter::new(socket), events.into_iter());
     // The iterator may hold a reservation, which must last until the flush.
     for (name, data) in events.by_ref() {
+        let _while_unsent = connection.peer.grant.account.hold(data.len());
         socket.write_all(["event: ", name, "\ndata: "].concat().as_bytes()).await?;
         socket.write_all(data.as_bytes()).await?;
         socket.write_all(b"\n\n").await?;

@@ -116,8 +116,8 @@ impl Roster {
         self.agents.insert(id, record.into());
     }
 
-    /// Copies an agent's status and current task, by which nothing is indexed. Returns whether that was all that
-    /// had changed, as it is whenever a task starts or ends.
+    /// Copies an agent's status and current task, by which nothing is indexed, into the record that is held. Returns
+    /// whether that has made the two equal, as it does when a task has only started or ended.
     pub(super) fn take_status_of(&mut self, new: &AgentRecord) -> bool {
         let Some(held) = self.agents.get_mut(&new.agent.id) else { return false };
         (held.agent.status, held.agent.current_task) = (new.agent.status, new.agent.current_task);
