@@ -76,7 +76,10 @@ async function takeTurns(rivals: Record<string, Run>): Promise<Map<string, numbe
   for (let round = 0; round < RUNS; round++) {
     for (const [name, run] of Object.entries(rivals)) {
       await sleep(REST_MS);
-      times.set(name, [...(times.get(name) ?? []), await run()].sort((a, b) => a - b));
+      times.set(
+        name,
+        [...(times.get(name) ?? []), await run()].sort((a, b) => a - b),
+      );
     }
   }
   return times;
