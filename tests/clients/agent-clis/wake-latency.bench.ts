@@ -10,7 +10,7 @@ import { claude } from "./clis/claude.ts";
 import type { Cli } from "./clis/cli.ts";
 import { codex } from "./clis/codex.ts";
 import { openIdleConversation, openSession } from "./machine/conversation.ts";
-import { bareMachine, setUpMachine } from "./machine/machine.ts";
+import { anotherBareMachine, type Machine, setUpMachine } from "./machine/machine.ts";
 
 const RUNS = 21;
 /** Lets the CLI finish what follows a turn, so that each run finds it at rest. */
@@ -21,17 +21,18 @@ const WISH = "Add GET /orders";
 type Run = () => Promise<number>;
 
 for (const cli of [claude, codex]) {
-  const times = await scoped(async (scope) =>
-    takeTurns({ "Agent Bridge": await withBridge(scope, cli), hcom: await withHcom(scope, cli) }),
-  );
+  const times = await scoped(async (scope) => {
+    const machine = await setUpMachine(scope, [cli]);
+    const ours = await withBridge(machine, cli);
+    return takeTurns({ "Agent Bridge": ours, hcom: await withHcom(anotherBareMachine(machine, [cli]), cli) });
+  });
   for (const [name, sorted] of times) {
     const ms = (index: number) => `${Math.round(sorted[index] ?? NaN)} ms`;
     console.log(`${cli.name}, ${name}: median ${ms((RUNS - 1) / 2)}, from ${ms(0)} to ${ms(RUNS - 1)}`);
   }
 }
 
-async function withBridge(scope: Scope, cli: Cli): Promise<Run> {
-  const machine = await setUpMachine(scope, [cli]);
+async function withBridge(machine: Machine, cli: Cli): Promise<Run> {
   const receiver = await openIdleConversation(machine, cli, "api");
   const place = await machine.repository("web");
   return async () => {
@@ -48,8 +49,8 @@ async function withBridge(scope: Scope, cli: Cli): Promise<Run> {
   };
 }
 
-async function withHcom(scope: Scope, cli: Cli): Promise<Run> {
-  const [machine, hcom] = [await bareMachine(scope, [cli]), installed("target/tools/hcom/bin/hcom")];
+async function withHcom(machine: Machine, cli: Cli): Promise<Run> {
+  const hcom = installed("target/tools/hcom/bin/hcom");
   const place = await machine.repository("web");
   place.env.PATH = `${dirname(hcom)}:${place.env.PATH ?? ""}`;
   const receiver = await openSession(machine, cli, "api", [hcom, cli.command, ...cli.arguments]);

@@ -39,7 +39,12 @@ export async function setUpMachine(
 
 /** A second machine on which `setup` has run. It has its own home, and shares the hub and the model of `first`. */
 export function setUpAnotherMachine(first: Machine, clis: WorkerCli[]): Promise<Machine> {
-  return setUp(machineWith(first.scope, first.hub, first.models, clis));
+  return setUp(anotherBareMachine(first, clis));
+}
+
+/** The same, but its CLIs have never heard of the bridge. */
+export function anotherBareMachine(first: Machine, clis: WorkerCli[]): Machine {
+  return machineWith(first.scope, first.hub, first.models, clis);
 }
 
 async function setUp(machine: Machine): Promise<Machine> {
