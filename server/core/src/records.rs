@@ -45,10 +45,8 @@ pub struct AgentRecord {
     pub agent: Agent,
     /// The name that it asked for, which may have been taken.
     pub(crate) asked_name: String,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub instance: Option<String>,
     /// The link and the number of the last [`Dial`](bridge_protocol::params::Dial) that registered it.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub dial: Option<(String, u32)>,
     /// The one connection that may act as this agent.
     pub connection: Option<ConnectionId>,
@@ -59,21 +57,18 @@ pub struct AgentRecord {
     /// What it last said of itself: ONLINE, IDLE or BUSY.
     pub reported: AgentStatus,
     /// When the hub last took it offline.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub absent_since: Option<Time>,
     /// The folded names of the people and the tokens whose work it takes unasked.
     pub allow_from: Vec<String>,
     /// It takes the work of its owner's other tokens too. Otherwise an `allow_from` that is not empty is all
     /// that it takes.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) allows_own: bool,
     /// The people whose work its owner has accepted for good. All of an owner's agents in a project have the same.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) guests: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) repository: Option<Repository>,
     /// A person's pause, which the agent can lengthen and cannot shorten.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) imposed_pause: Option<Time>,
 }
 
@@ -155,19 +150,19 @@ pub struct TaskRecord {
     #[serde(rename = "from_owner")]
     pub from_token: String,
     /// A member sent it in person.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) is_from_member: bool,
     /// The other person of whose task this is a part, if there is one. It is their work too.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) on_behalf_of: Option<String>,
     /// The projects that its sender may send to.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) scope: Scope,
     /// The project that it is in, folded: its agent's, or else the one that it waits for.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub project: Option<String>,
     /// The agent for which it needs no further yes.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) accepted_for: Option<AgentId>,
     /// Entry N is attempt N + 1.
     pub attempts: Vec<Attempt>,
@@ -179,10 +174,9 @@ pub struct TaskRecord {
     /// The hub chooses its agent, and may choose again.
     pub routed: bool,
     /// The repositories that `to_project` meant when it was sent. Empty means any.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) repositories: Vec<String>,
     /// A model's choice of agent.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub preferred: Option<AgentId>,
     /// The task is looking for an agent, and goes to the first that becomes eligible.
     pub(crate) seeking: bool,
@@ -195,17 +189,17 @@ pub struct TaskRecord {
     #[serde(serialize_with = "bridge_protocol::write_time")]
     pub(crate) lease_from: Time,
     /// The task was reassigned to its own holder, which must start afresh and not resume its attempt.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) is_restarted: bool,
     /// The dependencies whose results are too long to copy, each with its size. The store keeps one
     /// copy for all dependents, and `task.dependency_results` has none here.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub shared_results: Vec<(TaskId, usize)>,
     /// Its texts and files were removed, and it takes no more.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) is_purged: bool,
     /// How many questions and approvals its holders have asked.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub(crate) questions_asked: u32,
 }
 
@@ -348,7 +342,6 @@ pub struct Receipt {
     pub task: Option<TaskId>,
     pub messages: Vec<MessageId>,
     /// The refusal of a write that still changed something, such as a late result that became a note.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub refusal: Option<Error>,
     pub at: Time,
 }
@@ -405,10 +398,4 @@ pub struct Counters {
     pub last_id: i64,
     pub last_seq: i64,
     pub stats: Stats,
-}
-
-/// A field at its default is not stored, so more rows fit in a page. The test for new fields sees such a field only
-/// if `populate`, in `tests/hub/backup.rs`, gives it another value.
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
