@@ -25,7 +25,7 @@ use axum::{
     middleware::{from_fn, from_fn_with_state},
     routing::{MethodRouter, get, on},
 };
-use bridge_access::{Site, page, trace_and_check};
+use bridge_access::{Site, authenticate, page, trace_and_check};
 use serde_json::json;
 
 use crate::hub::Hub;
@@ -69,7 +69,7 @@ pub(crate) fn router(hub: Hub, site: Site) -> Router {
         .merge(rest::router())
         .method_not_allowed_fallback((StatusCode::METHOD_NOT_ALLOWED, Json(no_route.clone())))
         .fallback((StatusCode::NOT_FOUND, Json(no_route)))
-        .layer(from_fn_with_state(hub.keyring.clone(), meter::admit))
+        .layer((from_fn_with_state(hub.keyring.clone(), authenticate), from_fn(meter::count)))
         .merge(mount(public()));
     // A reverse proxy may pass the prefix on or strip it, and local clients come without it.
     let routes = match hub.config.prefix() {

@@ -6,9 +6,9 @@ use std::{io, path::Path, sync::Arc};
 
 use axum::{
     Json, Router,
-    extract::{Request, State},
+    extract::State,
     http::{HeaderMap, StatusCode, header::SET_COOKIE},
-    middleware::{Next, from_fn_with_state},
+    middleware::from_fn_with_state,
     response::{IntoResponse, Response},
     routing::{get, post},
 };
@@ -60,7 +60,7 @@ impl SingleToken {
         let router = guarded
             .route("/sign-in", post(sign_in).delete(sign_out).with_state(keyring.clone()))
             .fallback(async || refuse(StatusCode::NOT_FOUND, "invalid_params", "No such route."))
-            .layer(from_fn_with_state(keyring, admit))
+            .layer(from_fn_with_state(keyring, authenticate))
             .merge(page_files.layer(page::compression()))
             .route("/health", get(Json(serde_json::json!({"status": "ok"}))));
         trace_and_check(router, site)
@@ -110,16 +110,6 @@ fn unavailable(error: io::Error) -> Response {
     let public = format!("Cannot keep sessions in the data directory: {}.", error.kind());
     let message = report_failure(&public, format_args!("cannot keep sessions: {error}"));
     refuse(StatusCode::SERVICE_UNAVAILABLE, "unavailable", &message)
-}
-
-async fn admit(
-    State(keyring): State<Arc<SingleToken>>,
-    mut request: Request,
-    next: Next,
-) -> Result<Response, Response> {
-    let grant = authenticate(&*keyring, &mut request).await?;
-    request.extensions_mut().insert(grant);
-    Ok(next.run(request).await)
 }
 
 impl Keyring for SingleToken {

@@ -1,8 +1,11 @@
 //! Finds the credential that a request carries, and asks the listener's keyring what it grants.
 
+use std::sync::Arc;
+
 use axum::{
-    extract::Request,
+    extract::{Request, State},
     http::{HeaderMap, HeaderValue, Method, StatusCode, header},
+    middleware::Next,
     response::Response,
 };
 use cookie::Cookie;
@@ -28,7 +31,7 @@ pub enum Credential {
 
 /// Where a listener keeps its tokens.
 pub trait Keyring: Send + Sync + 'static {
-    /// Who is asking.
+    /// Who is asking. [`authenticate`] puts this in the extensions of each request that it lets in.
     type Grant: Clone + Send + Sync;
 
     /// The route at which a `POST` opens a session. A link is good for nothing else.
@@ -47,11 +50,12 @@ pub trait Keyring: Send + Sync + 'static {
     ) -> impl Future<Output = Result<Self::Grant, Denial>> + Send;
 }
 
-/// Returns what the keyring grants a request, or the refusal to answer it with.
+/// Middleware that answers 401 to a request that the keyring does not let in.
 pub async fn authenticate<K: Keyring>(
-    keyring: &K,
-    request: &mut Request,
-) -> Result<K::Grant, Response> {
+    State(keyring): State<Arc<K>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     let is_sign_in = request.method() == Method::POST && request.uri().path() == K::SIGN_IN_ROUTE;
     let mut presented = Credential::presented(keyring.cookie(), request.headers());
     // On any other route a link's code is checked as a token, and so refused.
@@ -66,18 +70,21 @@ pub async fn authenticate<K: Keyring>(
         Some(Credential::SignIn(SignIn::Session, _)) => "This session has ended. Sign in again.",
         None => keyring.hint(),
     };
-    let channel = Channel::of(request);
+    let channel = Channel::of(&request);
     let complaint = match keyring.grant(presented, channel).await {
-        Ok(grant) => return Ok(grant),
+        Ok(grant) => {
+            request.extensions_mut().insert(grant);
+            return next.run(request).await;
+        }
         Err(Denial::Unavailable(reason)) => {
-            return Err(refuse(StatusCode::SERVICE_UNAVAILABLE, "unavailable", &reason));
+            return refuse(StatusCode::SERVICE_UNAVAILABLE, "unavailable", &reason);
         }
         Err(Denial::Lapsed(reason)) => reason,
         Err(Denial::Unknown) => complaint.into(),
     };
     let mut response = refuse(StatusCode::UNAUTHORIZED, "forbidden", &complaint);
     response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-    Err(response)
+    response
 }
 
 impl Credential {

@@ -8,20 +8,20 @@ use std::{
 };
 
 use axum::{
+    Extension,
     body::{Body, Bytes, HttpBody},
-    extract::{Request, State},
+    extract::Request,
     http::StatusCode,
     middleware::Next,
     response::Response,
 };
-use bridge_access::authenticate;
 use bridge_protocol::{Error, limits};
 use http_body::{Frame, SizeHint};
 
 use super::http::HttpError;
 use crate::{
     account::{Account, Claim, Reservation},
-    keyring::Keyring,
+    grant::Grant,
 };
 
 /// The HTTP library may copy what it is given into a buffer that never shrinks, so it is given no more at a time.
@@ -65,17 +65,13 @@ impl<B: AsRef<[u8]>> AsRef<[u8]> for Counted<B> {
     }
 }
 
-/// Middleware that lets in a request whose token is valid and has a connection to spare, and gives it its grant.
-pub(super) async fn admit(
-    State(keyring): State<Arc<Keyring>>,
+pub(super) async fn count(
+    Extension(Grant { account, .. }): Extension<Grant>,
     mut request: Request,
     next: Next,
-) -> axum::response::Result<Response> {
-    let grant = authenticate(&*keyring, &mut request).await?;
-    let account = grant.account.clone();
+) -> Result<Response, HttpError> {
     let claim =
         account.connect().map_err(|error| HttpError(StatusCode::TOO_MANY_REQUESTS, error))?;
-    request.extensions_mut().insert(grant);
     let permit = ConnectionPermit { _claim: claim.into() };
     request.extensions_mut().insert(permit.clone());
     let response = next.run(request).await;
