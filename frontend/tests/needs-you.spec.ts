@@ -55,6 +55,21 @@ test("a double click approves one thing, not also the next", async ({ page, hub 
   expect((await hub.task(second.id)).notes.at(-1)?.text).toBe("Denied.");
 });
 
+test("an approval that moves up shows at once that it takes no click", async ({ page, hub }) => {
+  const [web, api] = [await hub.agent("web"), await hub.agent("api")];
+  const [first, second] = [await web.delegate(api, "Staging"), await web.delegate(api, "Production")];
+  for (const task of [first, second]) await api.ask(task, "Deploy?", "approval");
+  await page.clock.install();
+  await page.goto("/#/needs-you");
+  await expect(button(card(page, "Production"), "Deny")).toBeEnabled();
+  await page.clock.pauseAt(Date.now() + 5000);
+
+  await card(page, "Staging").evaluate((above: { remove(): void }) => {
+    above.remove();
+  });
+  await expect(button(card(page, "Production"), "Deny")).toBeDisabled();
+});
+
 test("an approval that is answered elsewhere keeps its place, so a click there approves nothing", async ({
   page,
   hub,

@@ -22,10 +22,14 @@ export function useSteady(element: Readonly<Ref<HTMLElement | null>>) {
 
   // Timers are slow in a hidden tab, so the last look may be long ago when it is shown again.
   const forget = () => (place = undefined);
+  // What comes or goes above the element is seen at once, so that a button never looks ready and then drops a click.
+  const changes = new MutationObserver(look);
+  changes.observe(document.body, { childList: true, subtree: true });
   useInterval(LOOK_MS, look);
   document.addEventListener("visibilitychange", forget);
   onMounted(look);
   onScopeDispose(() => {
+    changes.disconnect();
     document.removeEventListener("visibilitychange", forget);
   });
 
