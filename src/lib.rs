@@ -78,14 +78,11 @@ pub fn agent_bridge() -> ExitCode {
     ))
 }
 
-/// Empties the commands other than the one that is run. Preparing all their flags would take half of the start.
+/// Leaves out the commands other than the one that is run. Preparing all their flags would take half of the start.
 fn only_wanted(program: clap::Command) -> clap::Command {
     let first = std::env::args_os().nth(1).and_then(|word| program.find_subcommand(word));
-    let Some(wanted) = first.map(|it| it.get_name().to_owned()) else { return program };
-    program.mut_subcommands(|command| match command.get_name() {
-        name if name == wanted => command,
-        name => clap::Command::new(name.to_owned()),
-    })
+    let Some(wanted) = first.cloned() else { return program };
+    Global::augment_args(clap::Command::new(program.get_name().to_owned())).subcommand(wanted)
 }
 
 pub fn agent_bridge_proxy() -> ExitCode {
